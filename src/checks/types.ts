@@ -1,0 +1,44 @@
+import type { Finding, Judgement } from "../core/findings.ts";
+import type { Change, OpenOptions, Workspace } from "../git/types.ts";
+
+/** The cycle waits, without a slot, for something that only the outside can supply. */
+export type Parked = { outcome: "parked"; timeoutSeconds: number } & (
+  | { on: "external" }
+  /** `memory` stays in this worker, and comes back as `context.review.memory` if the answer finds it alive. */
+  | { on: "approval"; command: string; memory: unknown }
+);
+
+/** How a check ends. A check that cannot judge throws a Fault, and is `broken`. */
+export type CheckEnding = Judgement | Parked;
+
+/** What a built-in check is given. The runner masks and bounds all that a check returns, logs or throws. */
+export interface CheckContext {
+  projectId: string;
+  taskId: string;
+  round: number;
+  description: string | null;
+  change: Change;
+  /** Fires when the round is superseded, the worker stops, or the check has used all the time it could need. */
+  signal: AbortSignal;
+  /** Adds to the output that `gatefleet logs` prints. */
+  log: (text: string) => void;
+  /** Hides the change's secrets and the passed values. Call it before cutting text, and before text leaves the worker. */
+  mask: (text: string) => string;
+  /** A new pristine tree on each call. The runner gives it back. */
+  workspace: (options?: OpenOptions) => Promise<Workspace>;
+  review: ReviewContext;
+}
+
+export interface ReviewContext {
+  maxIterations: number;
+  /** Tokens that the task's reviews had used when this check started. */
+  tokensUsed: number;
+  /** Durably adds to the task's tokens and returns the new total. */
+  spend: (tokens: number) => Promise<number>;
+  /** What people have answered in this round, by whole command. */
+  answers: { command: string; approved: boolean; reason?: string }[];
+  /** What this check parked with, if this worker still has it. */
+  memory: unknown;
+  /** This check's latest judgement in an earlier round. The repository may no longer have its head. */
+  earlier: () => Promise<{ round: number; head: string; findings: Finding[] } | null>;
+}

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import { type CheckResult, findingSchema, isError, placeOf } from "./findings.ts";
+import { GATE_NAMES, type Gate, gateSchema } from "./gates.ts";
+import { clip, firstLine, plural } from "./text.ts";
+
+const MAX_DIAGNOSIS_CHARS = 24_000;
+
+/** What an agent is told about a rejection. */
+export const correctionSchema = z.object({
+  /** The same however often the correction is delivered. */
+  id: z.string(),
+  projectId: z.string(),
+  taskId: z.string(),
+  /** The rejected commit. */
+  head: z.string(),
+  gate: gateSchema,
+  reason: z.string(),
+  diagnosis: z.string(),
+  findings: z.array(findingSchema),
+  /** A shell line that shows the findings again, if the failed checks have one. */
+  reproduce: z.string().nullable(),
+  /** How many more corrections this gate may send. */
+  remaining: z.number(),
+});
+export type Correction = z.infer<typeof correctionSchema>;
+
+/** Puts a gate's rejection into words. */
+export function diagnose(
+  gate: Gate,
+  checks: CheckResult[],
+): Pick<Correction, "reason" | "diagnosis" | "findings" | "reproduce"> {
+  const failed = checks.filter((check) => check.outcome === "failed");
+  const findings = checks.flatMap((check) => check.findings);
+  const errors = findings.filter(isError);
+  const names = failed.map((check) => check.name).join(", ");
+  const more = errors.length > 1 ? ` (and ${plural(errors.length - 1, "more finding")})` : "";
+  const sections = failed.map((check) => clip(describeFailure(check), MAX_DIAGNOSIS_CHARS / failed.length));
+  return {
+    reason: `${GATE_NAMES[gate]} rejected the change (${names}): ${firstLine(errors[0]?.message ?? "", 160)}${more}`,
+    diagnosis: sections.join("\n\n"),
+    findings,
+    reproduce: failed.flatMap((check) => check.reproduce ?? []).join("\n") || null,
+  };
+}
+
+function describeFailure(check: CheckResult): string {
+  const lines = [`Check "${check.name}" failed.`];
+  if (check.reproduce) lines.push(`Reproduce with: ${check.reproduce}`);
+  for (const finding of check.findings.filter(isError)) {
+    const place = placeOf(finding);
+    lines.push(`- ${place && `${place} `}[${finding.rule}] ${finding.message.replaceAll("\n", "\n  ")}`);
+  }
+  return lines.join("\n");
+}

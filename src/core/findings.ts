@@ -1,0 +1,46 @@
+import { z } from "zod";
+
+/** What every tool's output becomes. An `error` rejects; a `warning` is shown to the person. */
+export const findingSchema = z.object({
+  rule: z.string().min(1),
+  severity: z.enum(["error", "warning"]),
+  message: z.string().min(1),
+  /** Relative to the repository's root, with forward slashes. */
+  path: z.string().optional(),
+  line: z.int().positive().optional(),
+  /** Names the finding in a policy's waivers. */
+  fingerprint: z.string().optional(),
+});
+export type Finding = z.infer<typeof findingSchema>;
+
+export const checkResultSchema = z.object({
+  name: z.string(),
+  outcome: z.enum(["passed", "failed", "broken", "skipped"]),
+  durationMs: z.number(),
+  findings: z.array(findingSchema),
+  /** Why the check is broken or skipped. */
+  reason: z.string().optional(),
+  /** A shell line that shows the findings again. */
+  reproduce: z.string().optional(),
+  /** Model tokens that the check used. */
+  tokens: z.number().optional(),
+});
+export type CheckResult = z.infer<typeof checkResultSchema>;
+
+/** A check's judgement of a change. */
+export type Judgement = Pick<CheckResult, "findings" | "reproduce" | "tokens"> & {
+  outcome: "passed" | "failed";
+};
+
+export const isError = (finding: Finding): boolean => finding.severity === "error";
+
+/** The judgement that a list of findings amounts to. */
+export function judge(findings: Finding[]): Judgement {
+  return { outcome: findings.some(isError) ? "failed" : "passed", findings };
+}
+
+/** `path:line`, or as much of it as the finding has. */
+export function placeOf({ path, line }: Finding): string {
+  if (path === undefined) return "";
+  return line === undefined ? path : `${path}:${line}`;
+}

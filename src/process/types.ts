@@ -1,0 +1,32 @@
+export type SandboxMode = "bwrap" | "none";
+
+/** A shell line from the policy, and what it is granted. */
+export interface Command {
+  run: string;
+  /** Names of the worker's variables to pass on. */
+  env: string[];
+  network: boolean;
+  mounts: string[];
+}
+
+export interface RunOptions {
+  timeoutSeconds: number;
+  /** Ends the command and all that it started. The call then rejects with the signal's reason. */
+  signal: AbortSignal;
+  stdin?: string;
+  /** Also return stdout whole, if it is no longer than this. */
+  maxStdoutBytes?: number;
+}
+
+export type Ending =
+  { kind: "exited"; code: number } | { kind: "signalled"; signal: string } | { kind: "timed-out" };
+
+export interface CommandResult {
+  ending: Ending;
+  /** stdout and stderr as bounded, readable text: whole lines from the start and the end. Not masked. */
+  output: string;
+  /** With `maxStdoutBytes`: all of stdout, or null if there was more. */
+  stdout?: string | null;
+  /** A sentence on what the sandbox withheld and how to grant it. Null outside a sandbox. */
+  withheld: string | null;
+}
