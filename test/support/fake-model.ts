@@ -1,0 +1,121 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { onTestFinished } from "vitest";
+import { PROTOCOLS } from "./model-protocols.ts";
+
+export const PROVIDERS = Object.keys(PROTOCOLS);
+export const MODEL_KEY = "fake-model-key-0123456789";
+
+// Workers that a test spawns inherit it.
+process.env.FAKE_MODEL_KEY = MODEL_KEY;
+
+/** A reply that calls one tool. An `input` that is a string goes out as it is where the protocol allows. */
+export const call = (name, input = {}) => ({ calls: [{ name, input }] });
+/** Several replies' calls in one turn. */
+export const together = (...replies) => ({ calls: replies.flatMap((reply) => reply.calls) });
+export const runCommand = (command) => call("run_command", { command });
+export const approve = (findings = []) => call("submit_verdict", { verdict: "approved", findings });
+export const reject = (message, place = {}) =>
+  call("submit_verdict", {
+    verdict: "changes_requested",
+    findings: [{ severity: "error", message, ...place }],
+  });
+export const failWith = (status, { retryAfter, message = `failed with ${status}` } = {}) => ({
+  status,
+  message,
+  headers: retryAfter === undefined ? {} : { "retry-after": String(retryAfter) },
+});
+
+/** A script that every conversation follows from its start, however many run at once or start again. */
+export const byTurn =
+  (...replies) =>
+  ({ turn }) =>
+    replies[Math.min(turn, replies.length - 1)];
+
+/**
+ * A model server on a loopback port that speaks both protocols, until the test ends.
+ *
+ *     const model = await startFakeModel(byTurn(runCommand("ls"), approve()));
+ *     const check = { name: "review", type: "review", model: model.settings("anthropic") };
+ *
+ * `script` is a list of replies, one for each request with the last repeated, or a function, which may be
+ * async, of the request: { number, turn, provider, system, text, last, results, body, headers }. `number`
+ * counts requests and `turn` the conversation's replies, both from 0. `text` is all that follows the system
+ * prompt, `last` what follows the model's latest reply, and `results` that part's tool results.
+ *
+ * A reply is { text?, calls?, cutOff?, usage?: { input, output } | null }, `failWith(…)`, { drop: true } to
+ * cut the connection, or { raw } for a body of status 200. Each reply reports 110 tokens by default.
+ */
+export async function startFakeModel(script = [approve()]) {
+  const requests = [];
+  const next = Array.isArray(script) ? ({ number }) => script[Math.min(number, script.length - 1)] : script;
+
+  async function answer(incoming) {
+    const provider = PROVIDERS.find((name) => PROTOCOLS[name].path === incoming.url);
+    if (!provider) return { status: 404, raw: "Not found" };
+    const protocol = PROTOCOLS[provider];
+    const body = await json(incoming);
+    const { system, messages } = protocol.read(body);
+    const last = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
+    const request = {
+      number: requests.length,
+      turn: messages.filter(({ role }) => role === "assistant").length,
+      provider,
+      system,
+      text: textOf(messages),
+      last: textOf(last),
+      results: last.flatMap(({ results }) => results.map(({ text }) => text)),
+      body,
+      headers: incoming.headers,
+    };
+    requests.push(request);
+    const reply = refusalOf(protocol.keyOf(incoming.headers), messages) ?? (await next(request));
+    if (reply.drop || reply.raw !== undefined) return reply;
+    const payload = reply.status
+      ? protocol.error(reply.message)
+      : protocol.reply({ calls: [], usage: { input: 100, output: 10 }, ...reply }, request.number);
+    return { ...reply, raw: JSON.stringify(payload) };
+  }
+
+  const server = createServer((incoming, response) => {
+    answer(incoming).then(
+      ({ drop, status = 200, headers, raw }) =>
+        drop
+          ? response.destroy()
+          : response.writeHead(status, { "content-type": "application/json", ...headers }).end(raw),
+      (error) => response.writeHead(400).end(JSON.stringify({ error: { message: String(error) } })),
+    );
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => void server.close().closeAllConnections());
+
+  const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
+  return {
+    requests,
+    /** The `model` block of a review check. */
+    settings: (provider = "anthropic") => ({ provider, name: "fake", baseUrl, apiKeyEnv: "FAKE_MODEL_KEY" }),
+    /** For a worker that is spawned with an environment of its own. */
+    env: { FAKE_MODEL_KEY: MODEL_KEY },
+  };
+}
+
+const textOf = (messages) =>
+  messages.flatMap(({ texts, results }) => [...results.map(({ text }) => text), ...texts]).join("\n");
+
+/** Refuses a wrong key and a malformed conversation, so that no test passes on a request that could not work. */
+function refusalOf(key, messages) {
+  if (key !== undefined && key !== MODEL_KEY) return failWith(401, { message: `Incorrect API key: ${key}` });
+  const refuse = (message) => failWith(400, { message });
+  if (!textOf(messages).isWellFormed()) return refuse("unpaired surrogate");
+  if (messages.at(-1).role === "assistant") return refuse("the conversation ends with a reply");
+  let open = [];
+  for (const { texts, callIds, results } of messages) {
+    if (texts.some((text) => !text.trim())) return refuse("blank text");
+    if (texts.length + callIds.length + results.length === 0) return refuse("empty message");
+    if (results.some(({ id }) => !open.includes(id))) return refuse("a tool result has no call");
+    if (results.length === 0 && open.length > 0) break;
+    open = [...open.filter((id) => !results.some((result) => result.id === id)), ...callIds];
+  }
+  return open.length > 0 ? refuse("a tool call has no result") : undefined;
+}
