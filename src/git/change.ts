@@ -1,0 +1,19 @@
+import { entriesOf } from "./change-entries.ts";
+import { readPatches } from "./change-patches.ts";
+import type { Change, Repository } from "./types.ts";
+
+/** The diff between two commits that the cache has. Nothing is read until it is asked for. */
+export function readChange(
+  repository: Repository,
+  { base, head }: { base: string; head: string },
+  signal: AbortSignal,
+): Change {
+  const change: Change = {
+    repository,
+    base,
+    head,
+    files: async () => (await entriesOf(change, signal)).map(({ file }) => file),
+    patches: () => readPatches(change, { signal }),
+  };
+  return change;
+}
