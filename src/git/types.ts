@@ -21,6 +21,7 @@ export interface Pinned {
 /** A bare repository in the cache. No change's code can write to it. */
 export interface Repository {
   readonly gitDir: string;
+  readonly remote: Remote;
   /** Fetches and pins. `base` defaults to the remote's default branch. Throws a GatefleetError. */
   pin(refs: { head: string; base?: string }, signal?: AbortSignal): Promise<Pinned>;
   /** Fetches whichever of these commits the cache lacks. */
@@ -34,7 +35,7 @@ export interface Repository {
 }
 
 export interface GitOptions {
-  stdin?: string;
+  stdin?: string | Buffer;
   signal?: AbortSignal;
 }
 
@@ -56,6 +57,8 @@ export interface OpenOptions {
   commit?: "head" | "base";
   /** For scanners: undo whatever `setup` did to tracked files, so that it cannot hide them from the scan. */
   restoreTracked?: boolean;
+  /** For agents: a tree that cannot be set up is handed out as it is, since that may be what needs fixing. */
+  evenIfSetupFails?: boolean;
 }
 
 export interface Workspaces {

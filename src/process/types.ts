@@ -30,3 +30,20 @@ export interface CommandResult {
   /** A sentence on what the sandbox withheld and how to grant it. Null outside a sandbox. */
   withheld: string | null;
 }
+
+/** Where a command runs. */
+export interface Place {
+  sandbox: SandboxMode;
+  /** The checkout: the working directory, writable. */
+  tree: string;
+  /** The command's private HOME, writable. */
+  home: string;
+  /** Further folders to show read-only. */
+  readable: string[];
+  /** Folders to hide even if they lie inside the toolchain or a mount. */
+  hidden: string[];
+  /** Variables that gatefleet sets. */
+  variables: Record<string, string>;
+  /** Shows the checkout at a path that is the same for every checkout, so that what is built there can move. */
+  atFixedPath?: boolean;
+}

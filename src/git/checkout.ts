@@ -1,0 +1,134 @@
+import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Fault } from "../core/errors.ts";
+import { shortCommit } from "../core/text.ts";
+import { homeFiles, writeFiles } from "../process/home.ts";
+import { ProgramError } from "../process/program.ts";
+import { git } from "./git.ts";
+import { type Manifest, record, sweep, toBytes } from "./manifest.ts";
+import { NO_CONVERSIONS, type Store, isShallow } from "./objects.ts";
+import { complaintOf, withoutCredentials } from "./remote.ts";
+import { type Scratch, hasCode, move, newName } from "./scratch.ts";
+
+/** On tmpfs, a write through a memory map can leave a file's change time as it was. */
+const TMPFS = 0x01021994;
+
+/** The settings of the repository inside a checkout. */
+export const CHECKOUT_CONFIG = `[core]
+\trepositoryformatversion = 0
+\tfilemode = true
+[gc]
+\tauto = 0
+[user]
+\tname = gatefleet
+\temail = gatefleet@localhost
+`;
+
+/** A tree and a home for commands, and beside them, out of their reach, the index and manifest that restore the tree. */
+export class Checkout {
+  readonly folder: string;
+  readonly tree: string;
+  readonly home: string;
+  /** Undefined while the tree is in no known state. */
+  manifest: Manifest | undefined;
+  readonly #store: Store;
+  readonly #scratch: Scratch;
+  readonly #shelf: string;
+
+  /** Takes a checkout from the shelf where processes leave idle ones, or starts a new one. */
+  constructor(store: Store, scratch: Scratch, shelf: string) {
+    this.#store = store;
+    this.#scratch = scratch;
+    this.#shelf = shelf;
+    this.folder = scratch.newPath();
+    this.tree = join(this.folder, "tree");
+    this.home = join(this.folder, "home");
+    mkdirSync(shelf, { recursive: true });
+    // Names start with the time, so the warmest comes first and the spare ones age.
+    if (
+      readdirSync(shelf)
+        .sort()
+        .reverse()
+        .some((name) => move(join(shelf, name), this.folder))
+    ) {
+      this.manifest = readManifest(join(this.folder, "manifest"));
+    }
+  }
+
+  /** Makes the tree exactly this commit and the home new, whatever ran here before. */
+  async reset(commit: string, signal: AbortSignal): Promise<Manifest> {
+    const earlier = this.manifest;
+    this.manifest = undefined;
+    if (earlier && statfsSync(this.folder).type !== TMPFS) {
+      await sweep(toBytes(this.tree), earlier, this.#scratch);
+      this.#scratch.discard(this.home);
+    } else {
+      this.#scratch.discard(this.folder);
+    }
+    mkdirSync(this.tree, { recursive: true });
+    const filled = this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit], signal);
+    try {
+      writeFiles(this.home, homeFiles());
+    } finally {
+      await filled.catch((error: unknown) => {
+        if (!(error instanceof ProgramError)) throw error;
+        const passing = !/invalid path|name too long/i.test(error.stderr);
+        throw new Fault(`Cannot check out ${shortCommit(commit)}: ${complaintOf(error)}.`, { passing });
+      });
+    }
+    this.#writeRepository(commit);
+    return (this.manifest = await record(toBytes(this.tree), earlier));
+  }
+
+  /** Runs git on the tree with the cache's settings and the trusted index, never with the tree's own .git. */
+  git(args: string[], signal: AbortSignal): Promise<Buffer> {
+    const env = {
+      GIT_DIR: this.#store.gitDir,
+      GIT_WORK_TREE: this.tree,
+      GIT_INDEX_FILE: join(this.folder, "index"),
+    };
+    return git(args, { cwd: this.tree, env, config: { "core.bare": "false" }, signal });
+  }
+
+  /** A repository of the checkout's own, which borrows the cache's objects. */
+  #writeRepository(commit: string): void {
+    const { gitDir, remote } = this.#store;
+    const own = join(this.tree, ".git");
+    const files = new Map<string, string | Buffer>([
+      ["HEAD", `${commit}\n`],
+      [
+        "config",
+        `${CHECKOUT_CONFIG}[remote "origin"]\n\turl = ${JSON.stringify(withoutCredentials(remote.url))}\n`,
+      ],
+      ["index", readFileSync(join(this.folder, "index"))],
+      ["info/attributes", NO_CONVERSIONS],
+      ["objects/info/alternates", `${join(gitDir, "objects")}\n`],
+    ]);
+    if (isShallow(this.#store)) files.set("shallow", readFileSync(join(gitDir, "shallow")));
+    for (const name of [...files.keys(), "shallow"]) rmSync(join(own, name), { force: true });
+    writeFiles(own, files);
+    for (const folder of ["refs/heads", "objects/pack", "hooks"])
+      mkdirSync(join(own, folder), { recursive: true });
+  }
+
+  /** Leaves the checkout for any process to take. */
+  shelve(): void {
+    this.#scratch.discard(this.home);
+    if (this.manifest && existsSync(this.folder)) {
+      rmSync(join(this.folder, "manifest"), { force: true });
+      writeFileSync(join(this.folder, "manifest"), JSON.stringify(this.manifest));
+      if (move(this.folder, join(this.#shelf, `${Date.now()}-${newName()}`))) return;
+    }
+    this.#scratch.discard(this.folder);
+  }
+}
+
+function readManifest(path: string): Manifest | undefined {
+  try {
+    return JSON.parse(readFileSync(path, "utf8")) as Manifest;
+  } catch (error) {
+    // Lost in a power cut: the tree is made anew.
+    if (error instanceof SyntaxError || hasCode(error, "ENOENT")) return undefined;
+    throw error;
+  }
+}

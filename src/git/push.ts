@@ -1,0 +1,79 @@
+import { Fault, GatefleetError } from "../core/errors.ts";
+import { ProgramError } from "../process/program.ts";
+import { findCommit, markPinned, openStore } from "./objects.ts";
+import { callRemote, complaintOf, isLocal, isRefusal, listRemote, withoutCredentials } from "./remote.ts";
+import type { Repository } from "./types.ts";
+
+export interface Fix {
+  repository: Repository;
+  commit: string;
+  branch: string;
+  /** The rejected commit, which the branch must still be at. Null for gatefleet's own branch. */
+  expected: string | null;
+  signal: AbortSignal;
+}
+
+/**
+ * Lands an agent's commit on a branch, at most once and never over someone else's push.
+ * "missing": neither this cache nor the remote has the commit, because another host made it.
+ */
+export async function pushFix(fix: Fix): Promise<"pushed" | "superseded" | "missing"> {
+  const { repository, commit, branch, expected, signal } = fix;
+  const { remote, gitDir } = repository;
+  const ref = `refs/heads/${branch}`;
+  const readTip = async () => (await listRemote(remote, [ref], signal)).refs.get(ref);
+
+  const tip = await readTip();
+  if (tip === commit) return "pushed";
+  if (expected !== null && tip !== expected) return "superseded";
+  if (!(await obtain(fix))) return "missing";
+
+  const local = isLocal(remote) || remote.url.startsWith("file://");
+  const args = [
+    ["push", "--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no"],
+    [`--force-with-lease=${ref}:${tip ?? ""}`],
+    // Whatever the repository's own setting, its working tree is left alone.
+    local ? ["--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack"] : [],
+    ["--", remote.url, `${commit}:${ref}`],
+  ].flat();
+  try {
+    await callRemote(remote, args, { cwd: gitDir, signal });
+  } catch (error) {
+    if (!(error instanceof ProgramError)) throw error;
+    // A lost race and a lost answer both look like failures. The branch tells what happened.
+    const now = await readTip();
+    if (now === tip) throw pushFault(fix, error);
+    if (now !== commit) return "superseded";
+  }
+  markPinned(repository, commit);
+  return "pushed";
+}
+
+async function obtain({ repository, commit, signal }: Fix): Promise<boolean> {
+  openStore(repository);
+  if (await findCommit(repository, commit, signal)) return true;
+  try {
+    await repository.ensure([commit], signal);
+    return true;
+  } catch (error) {
+    if (error instanceof GatefleetError && error.code === "invalid") return false;
+    throw error;
+  }
+}
+
+function pushFault({ repository: { remote }, branch }: Fix, error: ProgramError): Fault {
+  const where = withoutCredentials(remote.url);
+  const verdict = /^!\t\S+\t(\[(?:remote )?rejected\].*)$/m.exec(error.stdout)?.[1];
+  if (verdict?.includes("currently checked out")) {
+    return new Fault(
+      `The agent's fix was not pushed: "${branch}" is checked out in ${where}, and gatefleet never changes a working tree. ` +
+        "Switch that repository to another branch or use a bare one, then retry.",
+    );
+  }
+  const said = [verdict, complaintOf(error)].filter(Boolean).join(": ");
+  const busy = /cannot lock ref|failed to (lock|update ref)/.test(said);
+  const refused = !busy && (verdict !== undefined || isRefusal(error) || isLocal(remote));
+  return refused
+    ? new Fault(`${where} refused the agent's fix for "${branch}": ${said}. Allow the push, then retry.`)
+    : new Fault(`Could not push the agent's fix to ${where}: ${said}.`, { passing: true });
+}

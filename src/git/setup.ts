@@ -1,0 +1,143 @@
+import { createHash } from "node:crypto";
+import { join } from "node:path";
+import picomatch from "picomatch";
+import { Fault } from "../core/errors.ts";
+import type { Setup } from "../core/policy/setup.ts";
+import { shortCommit } from "../core/text.ts";
+import { describeFailure, succeeded } from "../process/command.ts";
+import { searchPath } from "../process/environment.ts";
+import { isWithin } from "../process/mounts.ts";
+import type { CommandResult } from "../process/types.ts";
+import type { Checkout } from "./checkout.ts";
+import { git } from "./git.ts";
+import { fromBytes } from "./manifest.ts";
+import { findCommit, touch } from "./objects.ts";
+import { type Site, runIn } from "./site.ts";
+import { type Snapshot, isInGitFolder, publishSnapshot, readSnapshot, takeSnapshot } from "./snapshot.ts";
+import { SetupFailure } from "./types.ts";
+
+const NETWORK_TROUBLE =
+  /\b(ETIMEDOUT|ECONNRESET|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|E(429|50\d))\b|could not resolve|name resolution|connection (refused|reset|timed out)|network (error|is unreachable)|too many requests|service unavailable|bad gateway|no space left/i;
+
+export interface Prepared {
+  snapshot: Snapshot;
+  /** The commit's files that differ from those the snapshot was built from. */
+  changed: string[];
+}
+
+export const digest = (value: unknown) =>
+  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
+
+/** Matches the paths that the globs name, and everything under them. */
+export const matchUnder = (globs: string[]) =>
+  picomatch(
+    globs.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
+
+/** Gets what `setup` makes for a commit, from the cache or by running it in the checkout. */
+export async function prepare(
+  site: Site,
+  setup: Setup,
+  checkout: Checkout,
+  commit: string,
+): Promise<Prepared> {
+  const { base } = site.request;
+  let onBase: Attempt | undefined;
+
+  const folder = await cacheFolder(site, setup, commit);
+  if (folder) {
+    if (!readSnapshot(folder)) onBase = await attempt(site, setup, checkout, base);
+    if (onBase?.snapshot) publishSnapshot(onBase.snapshot, folder, site.scratch);
+    const cached = await reuse(site, setup, folder, commit);
+    if (cached) return cached;
+  }
+
+  let own = await attempt(site, setup, checkout, commit);
+  if (own.snapshot) return { snapshot: own.snapshot, changed: [] };
+  // The base is really run: a cached success says nothing about the registry today.
+  onBase ??= commit === base ? own : await attempt(site, setup, checkout, base);
+  if (!onBase.snapshot || commit === base) {
+    const { result } = onBase.snapshot ? own : onBase;
+    throw new Fault(
+      `setup fails on the base ${shortCommit(base)}, so the change is not at fault: it ${describeFailure(result)}`,
+      { passing: result.ending.kind !== "exited" || NETWORK_TROUBLE.test(result.output) },
+    );
+  }
+  site.scratch.discard(onBase.snapshot.folder);
+  // The network may have come back between the two runs.
+  if (NETWORK_TROUBLE.test(own.result.output)) own = await attempt(site, setup, checkout, commit);
+  if (!own.snapshot) throw new SetupFailure(own.result);
+  return { snapshot: own.snapshot, changed: [] };
+}
+
+/** One run of setup. It has a snapshot if it worked. */
+interface Attempt {
+  result: CommandResult;
+  snapshot?: Snapshot;
+}
+
+async function attempt(site: Site, setup: Setup, checkout: Checkout, commit: string): Promise<Attempt> {
+  const { signal, log } = site.request;
+  const manifest = await checkout.reset(commit, signal);
+  const result = await runIn(site, checkout, setup, { timeoutSeconds: setup.timeoutSeconds, signal }, true);
+  log(`setup on ${shortCommit(commit)}: ${setup.run}\n${result.output}`);
+  if (!succeeded(result)) return { result };
+  const source = { manifest, commit, sandboxed: site.sandbox === "bwrap" };
+  return { result, snapshot: await takeSnapshot(checkout, source, site.scratch) };
+}
+
+/** Where the base's setup is cached. Undefined if there is no key, or the commit changes one of its files. */
+async function cacheFolder(site: Site, setup: Setup, commit: string): Promise<string | undefined> {
+  if (setup.cacheKey.length === 0) return undefined;
+  const { base, passVariables, signal } = site.request;
+  const isKey = matchUnder(setup.cacheKey);
+  const keyFiles = async (at: string) =>
+    (await git(["ls-tree", "-r", "-z", at], { cwd: site.store.gitDir, signal }))
+      .toString()
+      .split("\0")
+      // A submodule's commit is always part of the key, since setup may fetch it.
+      .filter(
+        (entry) => entry.startsWith("160000") || (entry && isKey(entry.slice(entry.indexOf("\t") + 1))),
+      );
+  const [atBase, atCommit] = await Promise.all([keyFiles(base), keyFiles(commit)]);
+  if (atBase.length === 0 || digest(atBase) !== digest(atCommit)) return undefined;
+  const toolchain = [site.sandbox, process.version, process.arch, searchPath()];
+  return join(site.projectFolder, "setups", digest([setup, passVariables, toolchain, atBase]));
+}
+
+async function reuse(
+  site: Site,
+  setup: Setup,
+  folder: string,
+  commit: string,
+): Promise<Prepared | undefined> {
+  const { signal, log } = site.request;
+  const snapshot = readSnapshot(folder);
+  if (!snapshot || !(await findCommit(site.store, snapshot.commit, signal))) return undefined;
+  touch(folder);
+  const isCached = matchUnder(setup.cachePaths);
+  // Anything else may have been built from the base's sources, and leaving it out would fail the checks.
+  const stray = snapshot.paths.find(({ path }) => !isInGitFolder(path) && !isCached(fromBytes(path)));
+  if (stray || snapshot.boundTo) {
+    const why = stray
+      ? `it also writes ${fromBytes(stray.path)}, which cachePaths does not list`
+      : "its files hold their checkout's path, which only a sandbox can keep the same";
+    log(`setup is not cached: ${why}.\n`);
+    return undefined;
+  }
+
+  const args = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--name-status", snapshot.commit, commit];
+  const diff = (await git(args, { cwd: site.store.gitDir, signal })).toString("latin1");
+  const changes = [...diff.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, status, path = ""]) => ({
+    status,
+    path,
+  }));
+  // The cache would cover the change's own files, or lacks the folder that it belongs in.
+  const collides = changes.some(({ status, path }) =>
+    snapshot.paths.some((made) => isWithin(made.path, path) || (status !== "M" && isWithin(path, made.path))),
+  );
+  if (collides) return undefined;
+  log(`setup: copied from the cache of ${shortCommit(snapshot.commit)}\n`);
+  return { snapshot, changed: changes.filter(({ status }) => status !== "D").map(({ path }) => path) };
+}

@@ -1,0 +1,124 @@
+import { join } from "node:path";
+import { Fault } from "../core/errors.ts";
+import { isWithin } from "../process/mounts.ts";
+import { Checkout } from "./checkout.ts";
+import { ensure } from "./pin.ts";
+import { findPlaceholders, requireFetched } from "./placeholders.ts";
+import { type Prepared, prepare } from "./setup.ts";
+import { type Site, runIn } from "./site.ts";
+import { restoreSnapshot } from "./snapshot.ts";
+import { findFiles, readFileInside, removeFileInside } from "./tree-files.ts";
+import { type OpenOptions, SetupFailure, type Workspace, type Workspaces } from "./types.ts";
+
+/** One checkout, from `open` until `release`. */
+interface Loan {
+  checkout: Checkout;
+  ended: AbortController;
+  running: Set<Promise<unknown>>;
+}
+
+/** `openSite` is called on first use, so a gate that asks for no tree costs nothing. */
+export function createWorkspaces(openSite: () => Promise<Site>): Workspaces {
+  let site: Site | undefined;
+  const free: Checkout[] = [];
+  const loans: Loan[] = [];
+  const outcomes = new Map<string, Prepared | SetupFailure | Fault>();
+  const ownSnapshots: string[] = [];
+  let closed = false;
+
+  // Calls take turns, so that setup runs once and no tree is given back while it is being made.
+  let turn: Promise<unknown> = Promise.resolve();
+  function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = turn.then(work);
+    turn = result.catch(() => {});
+    return result;
+  }
+
+  async function setUp(at: Site, checkout: Checkout, commit: string) {
+    if (!at.request.setup) return undefined;
+    const known = outcomes.get(commit);
+    if (known instanceof Error || (known && (known.snapshot.boundTo ?? checkout.folder) === checkout.folder))
+      return known;
+    const outcome = await prepare(at, at.request.setup, checkout, commit).catch((error: unknown) => {
+      if (error instanceof SetupFailure || error instanceof Fault) return error;
+      throw error;
+    });
+    if ("snapshot" in outcome && isWithin(at.scratch.path, outcome.snapshot.folder))
+      ownSnapshots.push(outcome.snapshot.folder);
+    outcomes.set(commit, outcome);
+    return outcome;
+  }
+
+  function takeCheckout(at: Site, commit: string): Checkout {
+    const known = outcomes.get(commit);
+    const boundTo = known && "snapshot" in known ? known.snapshot.boundTo : null;
+    const [checkout] = free.splice(
+      free.findIndex(({ folder }) => folder === boundTo),
+      1,
+    );
+    return checkout ?? new Checkout(at.store, at.scratch, join(at.projectFolder, "checkouts"));
+  }
+
+  async function open(options: OpenOptions): Promise<Workspace> {
+    if (closed) throw new Fault("A workspace was asked for after its check had ended.");
+    const at = (site ??= await openSite());
+    const { request, scratch } = at;
+    const { signal } = request;
+    const commit = request[options.commit ?? "head"];
+    await ensure(at.store, [request.head, request.base], signal);
+    const checkout = takeCheckout(at, commit);
+    const loan: Loan = { checkout, ended: new AbortController(), running: new Set() };
+    loans.push(loan);
+
+    const outcome = await setUp(at, checkout, commit);
+    if (outcome instanceof Error && !options.evenIfSetupFails) throw outcome;
+    const placeholders = await findPlaceholders(checkout, await checkout.reset(commit, signal), signal);
+    if (outcome && "snapshot" in outcome) {
+      const restoreTracked = options.restoreTracked ?? false;
+      await restoreSnapshot(outcome.snapshot, checkout, { ...outcome, restoreTracked, signal }, scratch);
+    }
+    if (!options.evenIfSetupFails) {
+      // Scanners and agents get the committed pointers back by their own wish.
+      const needed = options.restoreTracked ? { ...placeholders, largeFiles: [] } : placeholders;
+      await requireFetched(checkout.tree, needed, request.setup?.notNeeded);
+    }
+    return lend(at, loan);
+  }
+
+  async function release(): Promise<void> {
+    for (const { checkout, ended, running } of loans.splice(0)) {
+      ended.abort(new Fault("The workspace was used after its check had ended."));
+      await Promise.allSettled(running);
+      free.push(checkout);
+    }
+  }
+
+  return {
+    open: (options = {}) => inTurn(() => open(options)),
+    release: () => inTurn(release),
+    close: () =>
+      inTurn(async () => {
+        closed = true;
+        await release();
+        for (const checkout of free.splice(0)) checkout.shelve();
+        for (const folder of ownSnapshots.splice(0)) site?.scratch.discard(folder);
+      }),
+  };
+}
+
+/** A command that is still running when the loan ends is stopped, so that it cannot write into the next check's tree. */
+function lend(site: Site, { checkout, ended, running }: Loan): Workspace {
+  const { tree } = checkout;
+  return {
+    path: tree,
+    run(command, options) {
+      const signal = AbortSignal.any([options.signal, ended.signal]);
+      const result = runIn(site, checkout, command, { ...options, signal });
+      running.add(result);
+      return result.finally(() => running.delete(result));
+    },
+    find: (glob) => findFiles(tree, glob),
+    read: (path, maxBytes) => readFileInside(tree, path, maxBytes),
+    remove: (path) => removeFileInside(tree, path),
+  };
+}

@@ -1,0 +1,148 @@
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { closeSync } from "node:fs";
+import type { Socket } from "node:net";
+import { Fault } from "../core/errors.ts";
+import { commandEnvironment } from "./environment.ts";
+import { homeLinks, parseMounts } from "./mounts.ts";
+import { BoundedOutput } from "./output.ts";
+import { openInput, openPipe } from "./pipes.ts";
+import { killGroup, startFault } from "./program.ts";
+import { SANDBOX_HOME, describeWithheld, sandboxArguments } from "./sandbox.ts";
+import type { Command, CommandResult, Ending, Place, RunOptions } from "./types.ts";
+
+const MAX_TIMER_MS = 2 ** 31 - 1;
+/** How long the end of the output is awaited, should a process outside a sandbox have escaped with the pipe. */
+const DRAIN_MS = 2000;
+
+// Descriptor 3 leads to the worker. A line on it proves that the command started, and fails if the worker is gone.
+// In the sandbox this shell is process 1, so everything else ends with it.
+const SANDBOXED = 'echo >&3 || exit; exec 3>&-; /bin/sh -c "$1"; exit $?';
+
+// The watchdog wakes when the worker closes descriptor 3 or dies. It finds those of the command's
+// processes that left the group by a variable that they inherited.
+const WATCHED = `
+(
+  trap '' HUP INT TERM
+  read -r _ <&3
+  kill -9 $(grep -lsF "GATEFLEET_COMMAND_ID=$2" /proc/[0-9]*/environ | cut -d/ -f3)
+  kill -9 0
+) </dev/null >/dev/null 2>&1 &
+echo >&3 || exit
+export GATEFLEET_COMMAND_ID="$2"
+exec /bin/sh -c "$1" 3>&-`;
+
+/** Runs a policy's shell line. When it returns, nothing that the line started is left. */
+export async function runCommand(
+  command: Command,
+  place: Place,
+  options: RunOptions,
+): Promise<CommandResult> {
+  const { signal, maxStdoutBytes } = options;
+  signal.throwIfAborted();
+  const sandboxed = place.sandbox === "bwrap";
+  const mounts = parseMounts(command.mounts);
+  const line = homeLinks(mounts) + command.run;
+  const env = commandEnvironment(command, sandboxed ? SANDBOX_HOME : place.home, place);
+  const [program, args] = sandboxed
+    ? ["bwrap", [...sandboxArguments(place, mounts, command.network), "/bin/sh", "-c", SANDBOXED, "sh", line]]
+    : ["/bin/sh", ["-c", WATCHED, "sh", line, randomUUID()]];
+
+  // One pipe for both streams keeps their order.
+  const out = await openPipe();
+  const err = maxStdoutBytes === undefined ? out : await openPipe();
+  const pipes = [...new Set([out, err])];
+  const input = options.stdin === undefined ? "ignore" : openInput(options.stdin);
+  let child;
+  try {
+    const stdio = [input, out.writeFd, err.writeFd, "pipe"] as const;
+    child = spawn(program, args, { cwd: place.tree, env, detached: true, stdio: [...stdio] });
+  } finally {
+    for (const { writeFd } of pipes) closeSync(writeFd);
+    if (input !== "ignore") closeSync(input);
+  }
+
+  const output = new BoundedOutput();
+  const stdout: Buffer[] = [];
+  let stdoutBytes = 0;
+  for (const { reader } of pipes) reader.on("data", (chunk: Buffer) => output.add(chunk));
+  if (maxStdoutBytes !== undefined) {
+    out.reader.on("data", (chunk: Buffer) => {
+      stdoutBytes += chunk.length;
+      if (stdoutBytes <= maxStdoutBytes) stdout.push(chunk);
+    });
+  }
+  const lifeline = child.stdio[3] as Socket;
+  let started = false;
+  lifeline.on("data", () => (started = true));
+  const streams = [lifeline, ...pipes.map((pipe) => pipe.reader)];
+  const drained = Promise.all(
+    streams.map((stream) => new Promise((resolve) => stream.on("error", () => {}).once("close", resolve))),
+  );
+
+  const { promise: ended, cancel } = awaitEnding(child, options);
+  const ending = await ended;
+  cancel();
+  if (sandboxed) killGroup(child);
+  lifeline.end();
+  const giveUp = setTimeout(() => {
+    killGroup(child);
+    // After one more poll, so that a stalled event loop loses no output.
+    setImmediate(() => streams.forEach((stream) => stream.destroy()));
+  }, DRAIN_MS);
+  await drained;
+  clearTimeout(giveUp);
+
+  signal.throwIfAborted();
+  if (ending instanceof Error) throw startFault(program, ending);
+  if (!started && ending.kind !== "timed-out") {
+    throw new Fault(`The sandbox could not start: ${output.text().trim()}. Run \`gatefleet doctor\`.`);
+  }
+  return {
+    ending,
+    output: output.text(),
+    ...(maxStdoutBytes !== undefined && {
+      stdout: stdoutBytes > maxStdoutBytes ? null : Buffer.concat(stdout).toString(),
+    }),
+    withheld: sandboxed ? describeWithheld(command) : null,
+  };
+}
+
+/** Settles when the child exits, cannot start, runs out of time or is aborted. */
+function awaitEnding(child: ReturnType<typeof spawn>, { signal, timeoutSeconds }: RunOptions) {
+  let cancel = () => {};
+  const promise = new Promise<Ending | Error>((resolve) => {
+    const cutShort = () => resolve({ kind: "timed-out" });
+    const timer = setTimeout(cutShort, Math.min(timeoutSeconds * 1000, MAX_TIMER_MS));
+    signal.addEventListener("abort", cutShort);
+    if (signal.aborted) cutShort();
+    child.once("error", resolve).once("exit", (code, name) => {
+      resolve(code === null ? { kind: "signalled", signal: String(name) } : { kind: "exited", code });
+    });
+    cancel = () => {
+      clearTimeout(timer);
+      signal.removeEventListener("abort", cutShort);
+    };
+  });
+  return { promise, cancel };
+}
+
+export function succeeded({ ending }: CommandResult): boolean {
+  return ending.kind === "exited" && ending.code === 0;
+}
+
+/** How a command ended and its last lines, whole, for a Fault's reason. */
+export function describeFailure({ ending, output, withheld }: CommandResult): string {
+  const how =
+    ending.kind === "exited"
+      ? `exited with code ${ending.code}`
+      : ending.kind === "signalled"
+        ? `was killed by ${ending.signal}`
+        : "ran past its timeoutSeconds";
+  const lastLines = output
+    .trim()
+    .split("\n")
+    .slice(-15)
+    .filter((line) => line.length <= 500);
+  return [`${how}.`, ...lastLines, withheld].filter(Boolean).join("\n");
+}

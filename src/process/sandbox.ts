@@ -1,0 +1,53 @@
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { homedir } from "node:os";
+import { type Mount, isWithin } from "./mounts.ts";
+import { SYSTEM_FOLDERS, toolchainPaths } from "./toolchain.ts";
+import type { Command, Place } from "./types.ts";
+
+export const SANDBOX_HOME = "/gatefleet/home";
+const FIXED_TREE = "/gatefleet/checkout";
+
+/** Parts of /usr where applications and their settings are put. */
+const PRIVATE_SYSTEM_FOLDERS = ["/usr/src", "/usr/local/etc", "/usr/local/var", "/usr/etc"];
+
+/** bubblewrap's arguments, up to the command. The root starts empty: what is not named here does not exist. */
+export function sandboxArguments(place: Place, mounts: Mount[], network: boolean): string[] {
+  const toolchain = toolchainPaths();
+  const shown = [...SYSTEM_FOLDERS, ...toolchain, ...mounts.map((mount) => mount.path)];
+  const hidden = [...PRIVATE_SYSTEM_FOLDERS, ...place.hidden, homedir()].filter(
+    (folder) => shown.some((path) => path !== folder && isWithin(path, folder)) && existsSync(folder),
+  );
+  const layers = [
+    ...toolchain.map((path) => ({ path, args: ["--ro-bind-try", path, path] })),
+    ...hidden.map((path) => ({ path, args: ["--tmpfs", path] })),
+    ...mounts.map(({ path, writable }) => ({ path, args: [writable ? "--bind" : "--ro-bind", path, path] })),
+  ];
+  const tree = place.atFixedPath ? FIXED_TREE : place.tree;
+  return [
+    ["--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL"],
+    network ? ["--share-net"] : [],
+    ...SYSTEM_FOLDERS.map(showSystemFolder),
+    ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", "/var/tmp"],
+    // The kernel's settings obey the user id alone, and a worker may be root.
+    ["--ro-bind", "/proc/sys", "/proc/sys"],
+    // Parents first, so that the most specific rule holds.
+    ...layers.sort((a, b) => a.path.length - b.path.length).map((layer) => layer.args),
+    ...place.readable.map((path) => ["--ro-bind", path, path]),
+    ["--bind", place.home, SANDBOX_HOME, "--bind", place.tree, tree],
+    place.atFixedPath ? [] : ["--symlink", tree, FIXED_TREE],
+    ["--chdir", tree, "--"],
+  ].flat();
+}
+
+function showSystemFolder(path: string): string[] {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  if (!stats) return [];
+  return stats.isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path];
+}
+
+export function describeWithheld({ network }: Command): string {
+  return (
+    `It ran in a sandbox without ${network ? "" : "the network (grant it with `network: true`), "}` +
+    "the worker's variables (name them in `env`) or files outside the checkout and the toolchain (list them in `mounts`)."
+  );
+}
