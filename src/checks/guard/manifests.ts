@@ -1,0 +1,129 @@
+import type { Finding } from "../../core/findings.ts";
+import { firstLine } from "../../core/text.ts";
+import type { Entry } from "../../git/change-entries.ts";
+import { readObjects } from "../../git/change-objects.ts";
+import type { CheckContext } from "../types.ts";
+
+/** The parts of a manifest that decide what is checked, by name. Dependencies and versions are not among them. */
+type Parts = Map<string, { rule: string; text: string }>;
+
+const SCRIPT = "test-script-changed";
+const TEST_SETTINGS = "test-settings-changed";
+const SCANNER_SETTINGS = "scanner-settings-changed";
+const CHECKING_NAME = /^(?:pre|post)?(?:tests?|check|lint|typecheck|ci|verify)(?![a-z])/;
+
+const READERS: [name: RegExp, read: (text: string) => Parts][] = [
+  [/(?:^|\/)package\.json$/, readPackage],
+  [/(?:^|\/)(?:pyproject\.toml|setup\.cfg|Cargo\.toml)$/, readSections],
+  [/(?:^|\/)(?:GNUmakefile|[Mm]akefile)$|\.mk$/, readMakefile],
+];
+
+/** Warns of each such part that differs between the base and the head. */
+export async function findManifestEdits(entries: Entry[], context: CheckContext): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  for (const [name, read] of READERS) {
+    const manifests = entries.filter(({ file }) => name.test(file.path) || name.test(file.oldPath ?? ""));
+    const names = new Map<string, string>();
+    for (const { file, oldBlobs, blob } of manifests)
+      for (const id of [...oldBlobs, blob]) if (id) names.set(id, file.path);
+    const parts = new Map<string | null | undefined, Parts>();
+    for await (const { id, content } of readObjects(context.change.repository, names, context.signal)) {
+      parts.set(id, read(new TextDecoder().decode(content)));
+    }
+    for (const { file, oldBlobs, blob } of manifests) {
+      const before = name.test(file.oldPath ?? file.path) ? parts.get(oldBlobs[0]) : undefined;
+      const after = name.test(file.path) ? parts.get(blob) : undefined;
+      const quote = (text?: string) =>
+        text === undefined ? "nothing" : `\`${firstLine(context.mask(text).replace(/\s+/g, " "), 160)}\``;
+      for (const [part, { rule }] of new Map([...(before ?? []), ...(after ?? [])])) {
+        const [was, is] = [before?.get(part)?.text, after?.get(part)?.text];
+        if (was === is) continue;
+        const message = `The change edits ${part}: from ${quote(was)} to ${quote(is)}`;
+        findings.push({ rule, severity: "warning", message, path: file.path });
+      }
+    }
+  }
+  return findings;
+}
+
+function readPackage(text: string): Parts {
+  let manifest: Record<string, unknown>;
+  try {
+    manifest = { ...JSON.parse(text) };
+  } catch {
+    return new Map([["the manifest", { rule: SCRIPT, text: "invalid JSON" }]]);
+  }
+  const scripts = new Map(Object.entries(manifest.scripts ?? {}).map(([name, run]) => [name, String(run)]));
+  const parts = reachedFrom(scripts, (name) => `the script "${name}"`);
+  for (const key of [
+    "jest",
+    "mocha",
+    "ava",
+    "tap",
+    "nyc",
+    "c8",
+    "workspaces",
+    "eslintConfig",
+    "eslintIgnore",
+  ]) {
+    const rule = key.startsWith("eslint") ? SCANNER_SETTINGS : TEST_SETTINGS;
+    if (key in manifest) parts.set(`"${key}"`, { rule, text: JSON.stringify(manifest[key]) });
+  }
+  return parts;
+}
+
+/** The scripts or targets that check something, and all those that they mention. */
+function reachedFrom(definitions: Map<string, string>, label: (name: string) => string): Parts {
+  const reached = new Set([...definitions.keys()].filter((name) => CHECKING_NAME.test(name)));
+  const parts: Parts = new Map();
+  for (const name of reached) {
+    const text = definitions.get(name) ?? "";
+    parts.set(label(name), { rule: SCRIPT, text });
+    for (const [word] of text.matchAll(/[\w:.-]+/g)) if (definitions.has(word)) reached.add(word);
+  }
+  return parts;
+}
+
+const meaningfulLines = (text: string) =>
+  text
+    .split("\n")
+    .map((line) => line.trimEnd())
+    .filter((line) => line !== "" && !line.trimStart().startsWith("#"));
+
+function readMakefile(text: string): Parts {
+  const definitions = new Map<string, string>();
+  let names: string[] = [];
+  for (const line of meaningfulLines(text.replace(/\\\r?\n/g, " "))) {
+    // A line that does not start with a tab defines targets or a variable.
+    const defined = line.startsWith("\t") ? undefined : /^([^:=]{1,200}?)[?+!]?[:=]/.exec(line)?.[1];
+    if (defined) names = defined.trim().split(/\s+/);
+    for (const name of names) definitions.set(name, `${definitions.get(name) ?? ""}${line}\n`);
+  }
+  return reachedFrom(definitions, (name) => `the definition of "${name}"`);
+}
+
+const TEST_SECTION = /^(?:tool[.:])?(?:pytest|coverage|tox)\b|^(?:test|profile\.test)$/;
+const SCANNER_SECTION = /^(?:tool[.:])?(?:ruff|bandit|mypy|pylint|pyright|flake8)\b|^(?:workspace\.)?lints\b/;
+/** Cargo's switches, which stand in sections that are about other things. */
+const TEST_KEY = /^\s*(?:test|doctest|autotests|harness|default-members)\s*=/;
+
+/** TOML and INI files, compared section by section as text. */
+function readSections(text: string): Parts {
+  const parts: Parts = new Map();
+  let section = "";
+  for (const line of meaningfulLines(text)) {
+    const header = /^\s*\[\[? ?([\w.:" -]+)\]\]?\s*(?:#.*)?$/.exec(line)?.[1];
+    if (header) section = header.trim();
+    // TOML can also reach a section through a dotted key.
+    const key =
+      section === "tool" || section === "" ? `${section}.${line.trim()}`.replace(/^\./, "") : section;
+    const isTest = TEST_SECTION.test(key) || TEST_KEY.test(line);
+    if (header || !(isTest || SCANNER_SECTION.test(key))) continue;
+    const name = `the section [${section}]`;
+    parts.set(name, {
+      rule: isTest ? TEST_SETTINGS : SCANNER_SETTINGS,
+      text: `${parts.get(name)?.text ?? ""}${line}\n`,
+    });
+  }
+  return parts;
+}

@@ -1,0 +1,63 @@
+import { createHash } from "node:crypto";
+import { type Finding, isError, judge, type Judgement } from "../../core/findings.ts";
+import type { SecretsCheck } from "../../core/policy/scanners.ts";
+import { shortCommit } from "../../core/text.ts";
+import { isTestPath } from "../guard/paths.ts";
+import { maskOf } from "../mask.ts";
+import { createPause } from "../pace.ts";
+import type { CheckContext } from "../types.ts";
+import { type Leak, scanChange } from "./scan-change.ts";
+
+export async function runSecretsCheck(check: SecretsCheck, context: CheckContext): Promise<Judgement> {
+  const { leaks, parts } = await scanChange(context.change, context.signal);
+  // A file's name can hold a secret too.
+  const mask = maskOf(parts);
+  const pause = createPause(context.signal);
+  const findings: Finding[] = [];
+  for (const leak of leaks) {
+    findings.push(applyWaiver(check, toFinding(check, leak, mask)));
+    await pause();
+  }
+  return judge(findings.sort((a, b) => Number(isError(b)) - Number(isError(a))));
+}
+
+function toFinding(check: SecretsCheck, leak: Leak, mask: (text: string) => string): Finding {
+  const { rule, path, line, confidence, place } = leak;
+  // Tests are full of made-up passwords, and nothing tells those from real ones.
+  const doubtful = confidence === "possible" || (confidence === "likely" && isTestPath(path ?? ""));
+  const excused = place === "history" && check.history === "warn";
+  return {
+    rule,
+    severity: doubtful || excused ? "warning" : "error",
+    message: describe(leak, doubtful),
+    ...(path !== undefined && { path: mask(path), line }),
+    fingerprint: `sha256:${createHash("sha256").update(leak.value).digest("hex").slice(0, 20)}`,
+  };
+}
+
+function describe({ rule, place, commit: id }: Leak, doubtful: boolean): string {
+  const secret = `${doubtful ? "what may be a secret" : "a secret"} (${rule})`;
+  const commit = shortCommit(id);
+  const rotate = doubtful ? "If it is real, rotate it" : "Rotate it";
+  switch (place) {
+    case "head":
+      return `This line holds ${secret}. ${rotate}, read it from the environment instead, and rewrite commit ${commit}: deleting it in a new commit leaves it in the history.`;
+    case "history":
+      return `Commit ${commit} added ${secret} here. A later commit removed it, but it is still in the history. ${rotate}, and rewrite the commit, for example by squashing the change.`;
+    case "message":
+      return `The message of commit ${commit} holds ${secret}. ${rotate}, and rewrite the commit.`;
+    case "name":
+      return `Commit ${commit} adds a file whose name holds ${secret}. ${rotate}, and rewrite the commit.`;
+  }
+}
+
+/** A waived secret stays in sight as a warning. A waiver holds through its last day, in UTC. */
+function applyWaiver({ waivers }: SecretsCheck, finding: Finding): Finding {
+  const named = waivers.filter(({ fingerprint }) => fingerprint === finding.fingerprint);
+  const waiver = named.sort((a, b) => a.expires.localeCompare(b.expires)).at(-1);
+  if (!waiver) return finding;
+  if (waiver.expires < new Date().toISOString().slice(0, 10)) {
+    return { ...finding, message: `${finding.message} Its waiver expired on ${waiver.expires}.` };
+  }
+  return { ...finding, severity: "warning", message: `Waived until ${waiver.expires}: ${waiver.reason}` };
+}

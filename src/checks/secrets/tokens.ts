@@ -1,0 +1,63 @@
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { isPlaceholder, type Match } from "./match.ts";
+
+type Rule = (typeof rules)[number];
+type Source = Parameters<NonNullable<ReturnType<Rule["create"]>["file"]>>[0];
+
+/**
+ * `filter-comments` would let the change switch the scan off, and `gcp` reads files from the worker's own disk.
+ * private-keys.ts and passwords.ts find more than the other three, and pass over local test databases.
+ */
+const LEFT_OUT = new Set(["filter-comments", "gcp", "privatekey", "basicauth", "database-connection-string"]);
+
+let content = "";
+let found: Match[] = [];
+
+/**
+ * secretlint's rules are called directly. Its `lintSource` keeps about 200 profiler entries for each file for the life
+ * of the process, and searches them on every call.
+ */
+const handlers = rules.flatMap((rule) => {
+  const name = rule.meta.id.replace("@secretlint/secretlint-rule-", "");
+  if (LEFT_OUT.has(name)) return [];
+  return rule.create(
+    {
+      sharedOptions: {},
+      createTranslator: () => (messageId, data) => ({ message: "", messageId: String(messageId), data }),
+      ignore: () => {},
+      report: ({ message, range }) => record(name, message.messageId, message.data, range),
+    },
+    { enableIDScanRule: true },
+  );
+});
+
+function record(
+  rule: string,
+  messageId: string,
+  data: object,
+  [start, end]: readonly [number, number],
+): void {
+  // An account number is no secret.
+  if (messageId === "AWSAccountID") return;
+  // Some rules give a range that starts at the name before the secret. The message's first field is always the secret.
+  const value = String(Object.values(data)[0] ?? content.slice(start, end));
+  if (isExample(rule, messageId, value)) return;
+  const index = Math.max(start, content.indexOf(value, start));
+  found.push({ rule: `${rule}-credential`, index, value, parts: [value], confidence: "certain" });
+}
+
+function isExample(rule: string, messageId: string, value: string): boolean {
+  if (/EXAMPLE|(.)\1{11}/.test(value)) return true;
+  // These two patterns take any words. A real Slack token holds a long number.
+  if (messageId === "PackageJSON_xOauthToken") return isPlaceholder(value) || !/^\w{20,}$/.test(value);
+  return rule === "slack" && messageId === "SLACK_TOKEN" && !/\d{8}/.test(value);
+}
+
+/** Tokens and keys in the formats of known services. */
+export function findTokens(text: string): Match[] {
+  [content, found] = [text, []];
+  // With no name, a file is judged by its content alone. The rules in use read nothing else, and none is asynchronous.
+  const source = { content, ext: "" } as Source;
+  for (const handler of handlers) void handler.file?.(source);
+  return found;
+}
