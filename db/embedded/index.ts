@@ -11,7 +11,7 @@ export interface EmbeddedPostgres {
   /** Valid until `release`, also if the server is restarted meanwhile. */
   url: string;
   /** Leaves, and stops the server if no other process uses it. Close all connections first. */
-  release(): Promise<void>;
+  release: () => Promise<void>;
 }
 
 /** Joins the server that keeps its data under `home`, creating and starting it if need be. */

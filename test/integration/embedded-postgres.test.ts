@@ -113,7 +113,7 @@ it("survives Ctrl-C in the terminal that started it", async () => {
   await starter.url;
   const { url, release } = await use(home);
   const pid = serverOf(home);
-  process.kill(-starter.child.pid, "SIGINT");
+  process.kill(-Number(starter.child.pid), "SIGINT");
   await starter.exited;
   await query(url, "select");
   expect(serverOf(home)).toBe(pid);
