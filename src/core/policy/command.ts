@@ -1,12 +1,24 @@
 import { z } from "zod";
 import { checkFields, commandFields } from "./shared.ts";
 
-export const commandCheckSchema = z.strictObject({
-  type: z.literal("command"),
-  ...checkFields,
-  ...commandFields,
-  junit: z.string().min(1).optional(),
-  format: z.literal("findings").optional(),
-  retries: z.int().min(0).max(10).default(0),
-});
+const reportGlobSchema = z
+  .string()
+  .regex(
+    /^(?![/~])(?!(.*\/)?\.\.(\/|$))./,
+    "must be a path or glob inside the repository, such as reports/*.xml",
+  );
+
+export const commandCheckSchema = z
+  .strictObject({
+    type: z.literal("command"),
+    ...checkFields,
+    ...commandFields,
+    junit: reportGlobSchema.optional(),
+    format: z.literal("findings").optional(),
+    retries: z.int().min(0).max(10).default(0),
+  })
+  .refine((check) => !check.junit || !check.format, {
+    path: ["format"],
+    error: 'cannot be used with "junit"; keep one of the two',
+  });
 export type CommandCheck = z.infer<typeof commandCheckSchema>;

@@ -1,0 +1,121 @@
+import {
+  type Alias,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  type Node,
+  parseDocument,
+  visit,
+} from "yaml";
+import { messageOf } from "../errors.ts";
+import { firstLine } from "../text.ts";
+import { invalidPolicy } from "./validate.ts";
+
+const MAX_CHARS = 2 ** 19;
+const MAX_ALIASES = 1000;
+
+const ADVICE: Record<string, string> = {
+  TAB_AS_INDENT: "a tab is used to indent; YAML allows only spaces",
+  MULTIPLE_DOCS: 'a second document starts here; a policy is one document, so remove this "---"',
+  BLOCK_AS_IMPLICIT_KEY: 'check the indentation, and put a value that holds ": " in quotes',
+  RESOURCE_EXHAUSTION: "the nesting is too deep for a policy",
+};
+
+export interface YamlFile {
+  value: unknown;
+  /** The line of what is at a path, or of its nearest parent. `node` is there only if the whole path is. */
+  find(path: PropertyKey[]): { line: number; node?: unknown };
+}
+
+/** Reads YAML or JSON, refusing what a YAML parser would read in a way that its author did not mean. */
+export function readYaml(text: string, name: string): YamlFile {
+  const lineCounter = new LineCounter();
+  const lineAt = (offset = 0) => Math.max(lineCounter.linePos(offset).line, 1);
+  const refusal = (offset: number | undefined, message: string) =>
+    invalidPolicy([`${name}:${lineAt(offset)}: ${message}`]);
+  if (text.length > MAX_CHARS)
+    throw refusal(0, `the file is too long; a policy has at most ${MAX_CHARS} characters`);
+  if (text.includes("\0")) throw refusal(0, "the file is not UTF-8 text; save it as UTF-8");
+
+  const source = text.replace(/^\uFEFF/, "").replaceAll(/\r\n?/g, "\n");
+  // The library's own search for repeated keys is quadratic.
+  const document = parseDocument(source, {
+    lineCounter,
+    merge: true,
+    uniqueKeys: false,
+    prettyErrors: false,
+    logLevel: "error",
+  });
+  // Later errors mostly follow from the first.
+  const [error] = document.errors;
+  if (error)
+    throw refusal(error.pos[0], ADVICE[error.code] ?? `invalid YAML: ${firstLine(error.message, 200)}`);
+
+  const anchors = new Map<string, Node>();
+  const targets = new Map<Alias, Node>();
+  visit(document, {
+    Node(_, node, parents) {
+      const refuse = (message: string) => refusal(node.range?.[0], message);
+      if (node.anchor) anchors.set(node.anchor, node);
+      // Otherwise `run: ! grep TODO` would quietly lose its "!".
+      if (node.tag?.startsWith("!")) throw refuse('a value that starts with "!" must be in quotes');
+      if (isAlias(node)) {
+        const target = anchors.get(node.source);
+        if (!target) throw refuse('no anchor has this name; a value that starts with "*" must be in quotes');
+        if (parents.includes(target)) throw refuse("an alias cannot be inside its own anchor");
+        if (targets.set(node, target).size > MAX_ALIASES)
+          throw refuse(`a policy has at most ${MAX_ALIASES} aliases`);
+      } else if (isScalar(node) && typeof node.value === "string" && /[\0\uFFFD]/.test(node.value)) {
+        throw refuse("this value is not UTF-8 text; save the file as UTF-8");
+      } else if (isMap(node)) {
+        const seen = new Map<unknown, number>();
+        for (const { key } of node.items) {
+          if (!isScalar(key))
+            throw refuse("a key must be a plain word; put a value that starts with a brace in quotes");
+          const first = seen.get(key.value);
+          if (first)
+            throw refusal(
+              key.range?.[0],
+              `"${firstLine(String(key.source), 40)}" is already set on line ${first}; keep one of the two`,
+            );
+          seen.set(key.value, lineAt(key.range?.[0]));
+        }
+      }
+    },
+  });
+
+  const resolve = (node: unknown) => (isAlias(node) ? targets.get(node) : node);
+  /** What a collection holds under a key, which may come from a merged mapping. */
+  function child(parent: unknown, step: PropertyKey): { at: unknown; node: unknown } | undefined {
+    if (isSeq(parent)) return { at: parent.items[Number(step)], node: resolve(parent.items[Number(step)]) };
+    if (!isMap(parent)) return undefined;
+    const named = (key: PropertyKey) =>
+      parent.items.filter((pair) => isScalar(pair.key) && pair.key.source === key);
+    const [own] = named(step);
+    if (own) return { at: own.key, node: resolve(own.value) };
+    const merged = named("<<").map((pair) => resolve(pair.value));
+    return merged
+      .flatMap((node) => (isSeq(node) ? node.items.map(resolve) : [node]))
+      .map((node) => child(node, step))
+      .find(Boolean);
+  }
+  function find(path: PropertyKey[]) {
+    let place: { at: unknown; node: unknown } = { at: document.contents, node: document.contents };
+    for (const step of path) {
+      place = child(place.node, step) ?? { at: place.at, node: undefined };
+    }
+    return { line: lineAt(isNode(place.at) ? place.at.range?.[0] : 0), node: place.node };
+  }
+
+  try {
+    return { value: document.toJS({ maxAliasCount: MAX_ALIASES }), find };
+  } catch (cause) {
+    const [alias] = targets.keys();
+    const reason =
+      cause instanceof ReferenceError ? "aliases expand too far; nest fewer of them" : messageOf(cause);
+    throw refusal(alias?.range?.[0], reason);
+  }
+}
