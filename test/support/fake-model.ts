@@ -44,12 +44,13 @@ export const byTurn =
  * counts requests and `turn` the conversation's replies, both from 0. `text` is all that follows the system
  * prompt, `last` what follows the model's latest reply, and `results` that part's tool results.
  *
- * A reply is { text?, calls?, cutOff?, usage?: { input, output } | null }, `failWith(…)`, { drop: true } to
+ * A reply is { text?, calls?, cutOff?, usage?: { input, output, cached? } | null }, `failWith(…)`, { drop: true } to
  * cut the connection, or { raw } for a body of status 200. Each reply reports 110 tokens by default.
  */
 export async function startFakeModel(script = [approve()]) {
   const requests = [];
-  const next = Array.isArray(script) ? ({ number }) => script[Math.min(number, script.length - 1)] : script;
+  const next = async (request) =>
+    Array.isArray(script) ? script[Math.min(request.number, script.length - 1)] : script(request);
 
   async function answer(incoming) {
     const provider = PROVIDERS.find((name) => PROTOCOLS[name].path === incoming.url);

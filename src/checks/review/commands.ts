@@ -1,0 +1,79 @@
+import { z } from "zod";
+import { clip, plural } from "../../core/text.ts";
+import type { Workspace } from "../../git/types.ts";
+import type { Ending } from "../../process/types.ts";
+import type { Reply } from "./conversation.ts";
+import { Refusal, type Review, sizesOf } from "./review.ts";
+
+export const COMMAND_TOOL = "run_command";
+export const commandSchema = z.object({ command: z.string().trim().min(1).describe("A shell line.") });
+
+const MAX_APPROVAL_CHARS = 1000;
+/** Characters that would make a command read differently from how it runs. */
+const INVISIBLE = /[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/u;
+
+type Decision = { kind: "run" } | { kind: "ask" } | { kind: "refuse"; reason: string };
+
+/** Commands are compared whole, so that nothing can be appended to one that is allowed. */
+function decide({ check, context, mask }: Review, command: string): Decision {
+  if (check.allowCommands.includes(command)) return { kind: "run" };
+  const answers = context.review.answers.filter((answer) => answer.command === command);
+  const denial = answers.find(({ approved }) => !approved);
+  if (denial) {
+    const why = denial.reason ? `Their reason: ${denial.reason}` : "They gave no reason.";
+    return { kind: "refuse", reason: `A person denied this command. Do not ask for it again. ${why}` };
+  }
+  if (answers.length > 0) return { kind: "run" };
+  // The person must see exactly what will run, and an answer to a masked or cut command would never match it.
+  if (command.length > MAX_APPROVAL_CHARS || INVISIBLE.test(command) || mask(command) !== command) {
+    const reason =
+      `A command that needs approval must be one line of at most ${MAX_APPROVAL_CHARS} visible characters, ` +
+      "with no secret in it.";
+    return { kind: "refuse", reason };
+  }
+  return { kind: "ask" };
+}
+
+/** The first command of a reply that a person has yet to answer. */
+export function findUnanswered(review: Review, { calls, cutOff }: Reply): string | undefined {
+  if (cutOff) return undefined;
+  return calls
+    .filter(({ name }) => name === COMMAND_TOOL)
+    .flatMap(({ input }) => commandSchema.safeParse(input).data?.command ?? [])
+    .find((command) => decide(review, command).kind === "ask");
+}
+
+/** Runs a stretch's commands in one tree, which is made for the first of them. */
+export function commandRunner(review: Review) {
+  const { check, context, mask, signal } = review;
+  let workspace: Workspace | undefined;
+
+  return async (command: string): Promise<{ heading: string; output: string }> => {
+    const decision = decide(review, command);
+    if (decision.kind !== "run") {
+      throw new Refusal(decision.kind === "refuse" ? decision.reason : "This command is not approved.");
+    }
+    workspace ??= await context.workspace();
+    signal.throwIfAborted();
+    const { env, network, mounts, commandTimeoutSeconds: timeoutSeconds } = check;
+    const { ending, output, withheld } = await workspace.run(
+      { run: command, env, network, mounts },
+      { timeoutSeconds, signal },
+    );
+    const failed = ending.kind !== "exited" || ending.code !== 0;
+    const heading = `The command ${describe(ending, timeoutSeconds)}.${failed && withheld ? ` ${withheld}` : ""}`;
+    review.log(`${output}\n${heading}`);
+    return { heading: mask(heading), output: clip(mask(output), sizesOf(check).resultChars) };
+  };
+}
+
+function describe(ending: Ending, timeoutSeconds: number): string {
+  switch (ending.kind) {
+    case "exited":
+      return `exited with code ${ending.code}`;
+    case "signalled":
+      return `was ended by ${ending.signal}`;
+    case "timed-out":
+      return `was stopped after ${plural(timeoutSeconds, "second")}`;
+  }
+}

@@ -1,0 +1,79 @@
+import { plural } from "../../core/text.ts";
+import type { CheckEnding } from "../types.ts";
+import { findUnanswered } from "./commands.ts";
+import { Conversation } from "./conversation.ts";
+import { connectModel } from "./model.ts";
+import { readPages } from "./pages.ts";
+import { writeOpening, writeSystemPrompt } from "./prompt.ts";
+import { modelFault, type Review, sizesOf } from "./review.ts";
+import { answerCalls, TOOLS } from "./tools.ts";
+import { readVerdict } from "./verdict.ts";
+
+const WARN_AT_TURNS_LEFT = 3;
+
+/** The tool loop. Each pass answers the model's latest reply, if there is one, and asks for the next. */
+export async function converse(review: Review): Promise<CheckEnding> {
+  const { check, context } = review;
+  const { maxIterations, memory } = context.review;
+  let taskTokens = context.review.tokensUsed;
+  requireBudget(review, taskTokens);
+  const conversation = memory instanceof Conversation ? memory : await begin(review);
+  const ask = await connectModel(review, writeSystemPrompt(review), TOOLS);
+  const answer = answerCalls(review, conversation);
+
+  for (;;) {
+    const { unanswered } = conversation;
+    if (unanswered) {
+      // No call of the turn runs before all are decided, so that its commands run in order in one tree.
+      const command = findUnanswered(review, unanswered);
+      if (command !== undefined) {
+        review.log(`Waiting for approval to run: ${command}`);
+        const timeoutSeconds = check.approvalTimeoutSeconds;
+        return { outcome: "parked", on: "approval", command, memory: conversation, timeoutSeconds };
+      }
+      const turnsLeft = Math.min(
+        maxIterations - conversation.turns,
+        Math.ceil((check.maxTokensPerTask - taskTokens) / unanswered.tokens),
+      );
+      const warning = `You have at most ${plural(turnsLeft, "turn")} left, and must end with submit_verdict.`;
+      conversation.addResults(
+        await answer(unanswered),
+        turnsLeft <= WARN_AT_TURNS_LEFT ? warning : undefined,
+      );
+    }
+
+    conversation.makeRoom(sizesOf(check).promptChars);
+    const reply = await ask(conversation.messages, { paidFor: conversation.turns > 0 });
+    conversation.addReply(reply);
+    taskTokens = await context.review.spend(reply.tokens);
+    review.log(`Turn ${conversation.turns}: ${plural(reply.tokens, "token")}. ${reply.text}`.trim());
+
+    const verdict = readVerdict(reply, conversation.unreadPages());
+    if (typeof verdict !== "string") {
+      review.log(`Verdict: ${verdict.judgement.outcome}. ${verdict.summary}`.trim());
+      return { ...verdict.judgement, tokens: conversation.tokens };
+    }
+    // Both limits are checked here, so that nothing is run or put to a person for a reply that cannot be followed up.
+    if (conversation.turns >= maxIterations) {
+      throw modelFault(
+        `The reviewer gave no valid verdict in ${plural(maxIterations, "turn")}. ` +
+          `Use a stronger model or raise TOOL_LOOP_MAX_ITERATIONS_GATE. Its last reply: ${review.mask(verdict)}`,
+      );
+    }
+    requireBudget(review, taskTokens);
+  }
+}
+
+async function begin(review: Review): Promise<Conversation> {
+  const conversation = new Conversation(await readPages(review));
+  conversation.open(await writeOpening(review, conversation));
+  return conversation;
+}
+
+function requireBudget({ check }: Review, taskTokens: number): void {
+  if (taskTokens < check.maxTokensPerTask) return;
+  throw modelFault(
+    `This task's reviews have used ${taskTokens} tokens, and maxTokensPerTask is ${check.maxTokensPerTask}. ` +
+      "`gatefleet retry` grants a fresh budget.",
+  );
+}

@@ -1,0 +1,139 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  generateText,
+  InvalidResponseDataError,
+  jsonSchema,
+  type JSONSchema7,
+  type LanguageModelUsage,
+  type ModelMessage,
+  tool,
+  wrapLanguageModel,
+} from "ai";
+import { z } from "zod";
+import { plural } from "../../core/text.ts";
+import type { Reply } from "./conversation.ts";
+import { classifyFailure, overflowFault } from "./faults.ts";
+import { estimateTokens, type Review } from "./review.ts";
+
+/** How long one turn may hold its slot waiting for the server, rather than give up a paid conversation. */
+const MAX_WAIT_SECONDS = 120;
+const MAX_RETRIES = 6;
+const CACHED = { anthropic: { cacheControl: { type: "ephemeral" } } };
+/** Stands for a reply with nothing in it, which servers would refuse when it is sent back. */
+const EMPTY_MESSAGE = { role: "assistant", content: "(no reply)" } as const;
+
+type Tools = Record<string, { description: string; schema: z.ZodType }>;
+
+/** Makes the function that asks the model for its next turn. It throws only Faults, and the signal's reason. */
+export async function connectModel(review: Review, system: string, definitions: Tools) {
+  const model = await openModel(review);
+  // The SDK neither validates nor runs the calls, so that every mistake gets an answer of ours.
+  const tools = Object.fromEntries(
+    Object.entries(definitions).map(([name, { description, schema }]) => {
+      const { $schema: _, ...input } = z.toJSONSchema(schema, { io: "input", target: "draft-7" });
+      return [name, tool({ description, inputSchema: jsonSchema(input as JSONSchema7) })];
+    }),
+  );
+
+  async function request(messages: ModelMessage[]): Promise<Reply> {
+    const result = await generateText({
+      model,
+      system: { role: "system", content: system, providerOptions: CACHED },
+      messages: markForCache(messages),
+      tools,
+      maxOutputTokens: review.check.model.maxOutputTokens,
+      maxRetries: 0,
+      abortSignal: review.signal,
+    }).catch((error: unknown) => {
+      // An answer with no choices in it is an empty reply.
+      if (!InvalidResponseDataError.isInstance(error)) throw error;
+    });
+
+    const content = result?.response.messages.find((message) => message.role === "assistant")?.content ?? [];
+    const parts =
+      typeof content === "string" ? [] : content.filter((part) => part.type !== "text" || part.text.trim());
+    const tokens = countTokens(result?.usage, [system, tools, messages], parts);
+    if (result?.rawFinishReason === "model_context_window_exceeded") {
+      await review.context.review.spend(tokens);
+      throw overflowFault(review);
+    }
+    return {
+      message: parts.some(({ type }) => type !== "reasoning")
+        ? { role: "assistant", content: parts }
+        : EMPTY_MESSAGE,
+      text: result?.text.trim() ?? "",
+      calls: (result?.toolCalls ?? []).map((call) => ({
+        id: call.toolCallId,
+        name: call.toolName,
+        input: call.input,
+      })),
+      cutOff: ["length", "content-filter", "error"].includes(result?.finishReason ?? ""),
+      tokens,
+    };
+  }
+
+  /** With nothing paid for yet, a passing fault goes straight to the queue, where waiting holds no slot. */
+  return async (messages: ModelMessage[], { paidFor }: { paidFor: boolean }): Promise<Reply> => {
+    const giveUpAtMs = Math.min(Date.now() + MAX_WAIT_SECONDS * 1000, review.deadlineMs);
+    for (let retries = 0; ; retries++) {
+      try {
+        return await request(messages);
+      } catch (error) {
+        review.signal.throwIfAborted();
+        const fault = classifyFailure(review, error);
+        // The jitter keeps reviews that were refused together from returning together.
+        const seconds =
+          (fault.details.retryAfterSeconds ?? 2 ** retries) + Math.random() * 0.1 * 2 ** retries;
+        const worthWaiting = paidFor && retries < MAX_RETRIES && Date.now() + seconds * 1000 < giveUpAtMs;
+        if (!fault.details.passing || !worthWaiting) throw fault;
+        review.log(`${fault.message} Trying again in ${plural(Math.round(seconds), "second")}.`);
+        await sleep(seconds * 1000, undefined, { signal: review.signal });
+      }
+    }
+  };
+}
+
+async function openModel({ check: { model }, apiKey, log }: Review) {
+  const settings = {
+    apiKey,
+    // A redirect would take the key and the code to a host that the policy does not name.
+    fetch: ((url, init) => fetch(url, { ...init, redirect: "manual" })) satisfies typeof fetch,
+  };
+  const provider =
+    model.provider === "anthropic"
+      ? (await import("@ai-sdk/anthropic")).createAnthropic({ ...settings, baseURL: model.baseUrl })
+      : (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({
+          ...settings,
+          name: "openai-compatible",
+          baseURL: model.baseUrl,
+        });
+  return wrapLanguageModel({
+    model: provider.languageModel(model.name),
+    middleware: {
+      specificationVersion: "v3",
+      // The SDK would print its warnings on stdout, which belongs to `--json`.
+      wrapGenerate: async ({ doGenerate }) => {
+        const result = await doGenerate();
+        for (const warning of result.warnings) log(`Model warning: ${JSON.stringify(warning)}`);
+        return { ...result, warnings: [] };
+      },
+    },
+  });
+}
+
+/** Marks the end of this request, for the next to read, and the end of the one before, for this one to read. */
+function markForCache(messages: ModelMessage[]): ModelMessage[] {
+  const ends = [messages.findLastIndex(({ role }) => role === "assistant") - 1, messages.length - 1];
+  return messages.map((message, index) =>
+    ends.includes(index) ? { ...message, providerOptions: CACHED } : message,
+  );
+}
+
+/** What a server leaves out or reports as zero is estimated, so that no budget is endless. */
+function countTokens(usage: LanguageModelUsage | undefined, input: unknown, output: unknown): number {
+  const count = (reported: number | undefined, content: unknown) =>
+    reported !== undefined && reported > 0
+      ? Math.ceil(reported)
+      : estimateTokens(JSON.stringify(content).length);
+  return count(usage?.inputTokens, input) + count(usage?.outputTokens, output);
+}
