@@ -1,6 +1,9 @@
+import { generateKeyPairSync } from "node:crypto";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { describe, expect, it } from "vitest";
+import { createMask } from "../../src/checks/mask.ts";
+import { makeCheckContext } from "../support/check-context.ts";
 import { approve, byTurn, call, PROVIDERS, reject, together } from "../support/fake-model.ts";
 import { makeRepository } from "../support/repository.ts";
 import { faultFrom, makeChange, prepareReview, SECRET } from "../support/review.ts";
@@ -123,6 +126,20 @@ describe.each(PROVIDERS)("a reviewer over %s", (provider) => {
     expect(results.join()).not.toContain("hunt");
     expect(results[0]).toContain("characters left out");
     expect(results[1]).toBe("[No matches.]");
+  });
+
+  it("sees no line of a private key that the change adds, under the real mask", async () => {
+    const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+    const pem = privateKey.export({ type: "pkcs8", format: "pem" });
+    const body = pem.trim().split("\n").slice(1, -1);
+    const source = makeChange({ "key.pem": `${pem}after\n` });
+    const mask = await createMask((await makeCheckContext(source, "work")).change, []);
+    const script = [together(read("key.pem"), search(body[1].slice(0, 12))), approve()];
+    const review = await prepareReview(provider, script, { source, context: { mask } });
+    await review.run();
+    const { text, results } = review.requests[1];
+    for (const line of body) expect(text).not.toContain(line);
+    expect(results.map(unquote)).toEqual([expect.stringContaining("6\tafter"), "[No matches.]"]);
   });
 
   describe("with a diff of many pages", () => {

@@ -28,22 +28,22 @@ export const repositoryPathSchema = z
   .transform((path) => posix.normalize(path).replace(/^\.\/?$|(?<=.)\/$/, ""))
   .refine((path) => !/^(\/|\.\.(\/|$))|\0/.test(path), "must be a relative path inside the repository");
 
-const startSchema = z.int().positive().nullish();
+const startSchema = z.int().positive().optional();
 
 export const readSchema = z.object({
   path: repositoryPathSchema,
   start: startSchema.describe("The first line to return."),
-  beforeChange: z.boolean().nullish().describe("Read the file as it was before the change."),
+  beforeChange: z.boolean().optional().describe("Read the file as it was before the change."),
 });
 export const listSchema = z.object({
-  path: repositoryPathSchema.nullish(),
-  recursive: z.boolean().nullish(),
+  path: repositoryPathSchema.optional(),
+  recursive: z.boolean().optional(),
   start: startSchema.describe("The first entry to return."),
 });
 export const searchSchema = z.object({
   text: z.string().min(1).max(200).describe("Text within one line. Not a regular expression."),
-  path: repositoryPathSchema.nullish(),
-  ignoreCase: z.boolean().nullish(),
+  path: repositoryPathSchema.optional(),
+  ignoreCase: z.boolean().optional(),
 });
 
 export async function readFile(review: Review, input: z.infer<typeof readSchema>): Promise<string> {

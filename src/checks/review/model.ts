@@ -65,7 +65,7 @@ export async function connectModel(review: Review, system: string, definitions: 
       calls: (result?.toolCalls ?? []).map((call) => ({
         id: call.toolCallId,
         name: call.toolName,
-        input: call.input,
+        input: withoutNulls(call.input),
       })),
       cutOff: ["length", "content-filter", "error"].includes(result?.finishReason ?? ""),
       tokens,
@@ -127,6 +127,11 @@ function markForCache(messages: ModelMessage[]): ModelMessage[] {
   return messages.map((message, index) =>
     ends.includes(index) ? { ...message, providerOptions: CACHED } : message,
   );
+}
+
+/** Models often send null for a field that they mean to leave out. */
+function withoutNulls(input: unknown): unknown {
+  return JSON.parse(JSON.stringify(input ?? {}, (_, value: unknown) => value ?? undefined));
 }
 
 /** What a server leaves out or reports as zero is estimated, so that no budget is endless. */

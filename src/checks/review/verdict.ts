@@ -11,13 +11,13 @@ const findingSchema = z.object({
     .enum(["error", "warning"])
     .describe("An error rejects the change. A warning is shown to a person."),
   message: z.string().trim().min(1).describe("What is wrong and how to fix it."),
-  path: repositoryPathSchema.nullish(),
-  line: z.int().positive().nullish().describe("A line of the file after the change."),
+  path: repositoryPathSchema.optional(),
+  line: z.int().positive().optional().describe("A line of the file after the change."),
 });
 
 // Strict, so that objections filed under a made-up key cannot ride along with an approval.
 export const verdictSchema = z.strictObject({
-  summary: z.string().nullish().describe("A sentence or two on what you checked."),
+  summary: z.string().optional().describe("A sentence or two on what you checked."),
   findings: z.array(findingSchema).max(100),
   verdict: z.enum(["approved", "changes_requested"]),
 });
