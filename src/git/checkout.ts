@@ -1,12 +1,22 @@
-import { existsSync, mkdirSync, readFileSync, readdirSync, rmSync, statfsSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  statSync,
+  statfsSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { Fault } from "../core/errors.ts";
 import { shortCommit } from "../core/text.ts";
 import { homeFiles, writeFiles } from "../process/home.ts";
 import { ProgramError } from "../process/program.ts";
 import { git } from "./git.ts";
 import { type Manifest, record, sweep, toBytes } from "./manifest.ts";
-import { NO_CONVERSIONS, type Store, isShallow } from "./objects.ts";
+import { NO_CONVERSIONS, type Store, isShallow, touch } from "./objects.ts";
 import { complaintOf, withoutCredentials } from "./remote.ts";
 import { type Scratch, hasCode, move, newName } from "./scratch.ts";
 
@@ -77,7 +87,17 @@ export class Checkout {
       });
     }
     this.#writeRepository(commit);
-    return (this.manifest = await record(toBytes(this.tree), earlier));
+    const writtenAt = this.#readClock();
+    const manifest = await record(toBytes(this.tree), earlier);
+    // File times move in ticks of up to 10 ms. A write in the tick of our own would leave the stamp as it is.
+    while (!Number.isInteger(writtenAt) && this.#readClock() === writtenAt) await setTimeout(1);
+    return (this.manifest = manifest);
+  }
+
+  /** The time by the file system's own clock. */
+  #readClock(): number {
+    touch(this.folder);
+    return statSync(this.folder).ctimeMs;
   }
 
   /** Runs git on the tree with the cache's settings and the trusted index, never with the tree's own .git. */

@@ -20,6 +20,8 @@ const ALWAYS = {
   "core.attributesFile": "/dev/null",
   "gc.auto": "0",
   "maintenance.auto": "false",
+  "fetch.writeCommitGraph": "false",
+  "safe.bareRepository": "all",
 };
 
 /** Runs git and returns stdout. Throws a ProgramError unless it exits 0. It never prompts and runs no hook. */
@@ -65,8 +67,9 @@ function prepare(args: string[], call: GitCall): [string[], ProgramOptions] {
     ...extra,
   };
   let count = Number(env.GIT_CONFIG_COUNT ?? 0);
-  // Whoever named the repository trusts it, even if another user owns it, as is usual in containers.
-  for (const [key, value] of Object.entries({ ...ALWAYS, "safe.directory": "*", ...config })) {
+  // Whoever named this very folder trusts it, even if another user owns it, as is usual in containers.
+  const trusted = cwd ? { "safe.directory": cwd } : {};
+  for (const [key, value] of Object.entries({ ...ALWAYS, ...trusted, ...config })) {
     env[`GIT_CONFIG_KEY_${count}`] = key;
     env[`GIT_CONFIG_VALUE_${count++}`] = value;
   }

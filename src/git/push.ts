@@ -1,4 +1,4 @@
-import { Fault, GatefleetError } from "../core/errors.ts";
+import { Fault, GatefleetError, faultOf } from "../core/errors.ts";
 import { ProgramError } from "../process/program.ts";
 import { findCommit, markPinned, openStore } from "./objects.ts";
 import { callRemote, complaintOf, isLocal, isRefusal, listRemote, withoutCredentials } from "./remote.ts";
@@ -21,7 +21,7 @@ export async function pushFix(fix: Fix): Promise<"pushed" | "superseded" | "miss
   const { repository, commit, branch, expected, signal } = fix;
   const { remote, gitDir } = repository;
   const ref = `refs/heads/${branch}`;
-  const readTip = async () => (await listRemote(remote, [ref], signal)).refs.get(ref);
+  const readTip = async () => (await listRemote(remote, [ref], signal).catch(asFault)).refs.get(ref);
 
   const tip = await readTip();
   if (tip === commit) return "pushed";
@@ -57,8 +57,12 @@ async function obtain({ repository, commit, signal }: Fix): Promise<boolean> {
     return true;
   } catch (error) {
     if (error instanceof GatefleetError && error.code === "invalid") return false;
-    throw error;
+    return asFault(error);
   }
+}
+
+function asFault(error: unknown): never {
+  throw error instanceof GatefleetError ? new Fault(error.message, faultOf(error)) : error;
 }
 
 function pushFault({ repository: { remote }, branch }: Fix, error: ProgramError): Fault {

@@ -14,7 +14,8 @@ export interface Names {
 const USUAL_DEFAULTS = ["main", "master"];
 
 /** A branch comes before a tag of the same name, so that pushing a tag cannot replace a base branch. */
-const spellingsOf = (name: string) => [`refs/heads/${name}`, `refs/tags/${name}`, `refs/${name}`, name];
+const spellingsOf = (name: string) =>
+  name.includes("@{") ? [name] : [`refs/heads/${name}`, `refs/tags/${name}`, `refs/${name}`, name];
 
 export const isCommitId = (name: string) => /^[0-9a-f]{40}$/i.test(name);
 
@@ -33,7 +34,7 @@ export async function lookUp(remote: Remote, names: string[], signal?: AbortSign
       const commit = ref && refs.get(ref);
       if (!commit) return undefined;
       const branch = ref === "HEAD" ? headBranch : /^refs\/heads\/([^~^]+)$/.exec(ref)?.[1];
-      return { commit, branch: branch && !branch.includes("@{") ? branch : null };
+      return { commit, branch: branch ?? null };
     },
     defaultBranch() {
       const branch = defaults.find((name) => name && (refs.has(`refs/heads/${name}`) || refs.has(name)));

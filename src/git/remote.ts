@@ -55,7 +55,7 @@ export async function callRemote(remote: Remote, args: string[], call: GitCall =
 /** Runs git inside a remote that is a local path, and never in a repository that merely contains that path. */
 export async function callLocal(remote: Remote, args: string[], call: GitCall = {}): Promise<string> {
   const env = { GIT_CEILING_DIRECTORIES: dirname(join(remote.url, ".")) };
-  return (await git(args, { ...call, cwd: remote.url, env })).toString();
+  return (await git(args, { ...call, cwd: remote.url, env, config: { "safe.directory": "*" } })).toString();
 }
 
 /** Git's complaint, on one line. */

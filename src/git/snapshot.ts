@@ -74,6 +74,11 @@ export function readSnapshot(folder: string): Snapshot | undefined {
   }
 }
 
+/** A shared snapshot may be pruned between two checks. */
+export function isUsable({ folder, boundTo }: Snapshot, checkout: Checkout): boolean {
+  return existsSync(folder) && (boundTo === null || boundTo === checkout.folder);
+}
+
 export interface Restore {
   restoreTracked: boolean;
   /** Files that differ from those the snapshot was built from. */

@@ -6,7 +6,7 @@ import { ensure } from "./pin.ts";
 import { findPlaceholders, requireFetched } from "./placeholders.ts";
 import { type Prepared, prepare } from "./setup.ts";
 import { type Site, runIn } from "./site.ts";
-import { restoreSnapshot } from "./snapshot.ts";
+import { isUsable, restoreSnapshot } from "./snapshot.ts";
 import { findFiles, readFileInside, removeFileInside } from "./tree-files.ts";
 import { type OpenOptions, SetupFailure, type Workspace, type Workspaces } from "./types.ts";
 
@@ -37,8 +37,7 @@ export function createWorkspaces(openSite: () => Promise<Site>): Workspaces {
   async function setUp(at: Site, checkout: Checkout, commit: string) {
     if (!at.request.setup) return undefined;
     const known = outcomes.get(commit);
-    if (known instanceof Error || (known && (known.snapshot.boundTo ?? checkout.folder) === checkout.folder))
-      return known;
+    if (known instanceof Error || (known && isUsable(known.snapshot, checkout))) return known;
     const outcome = await prepare(at, at.request.setup, checkout, commit).catch((error: unknown) => {
       if (error instanceof SetupFailure || error instanceof Fault) return error;
       throw error;

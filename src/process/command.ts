@@ -55,17 +55,25 @@ export async function runCommand(
   const input = options.stdin === undefined ? "ignore" : openInput(options.stdin);
   let child;
   try {
-    const stdio = [input, out.writeFd, err.writeFd, "pipe"] as const;
-    child = spawn(program, args, { cwd: place.tree, env, detached: true, stdio: [...stdio] });
+    child = spawn(program, args, {
+      cwd: place.tree,
+      env,
+      detached: true,
+      stdio: [input, out.writeFd, err.writeFd, "pipe"],
+    });
   } finally {
     for (const { writeFd } of pipes) closeSync(writeFd);
     if (input !== "ignore") closeSync(input);
   }
 
-  const output = new BoundedOutput();
+  // Two pipes are kept apart: interleaving them could split a line, and a secret in it.
+  const outputs = pipes.map(({ reader }) => {
+    const kept = new BoundedOutput();
+    reader.on("data", (chunk: Buffer) => kept.add(chunk));
+    return kept;
+  });
   const stdout: Buffer[] = [];
   let stdoutBytes = 0;
-  for (const { reader } of pipes) reader.on("data", (chunk: Buffer) => output.add(chunk));
   if (maxStdoutBytes !== undefined) {
     out.reader.on("data", (chunk: Buffer) => {
       stdoutBytes += chunk.length;
@@ -95,12 +103,15 @@ export async function runCommand(
 
   signal.throwIfAborted();
   if (ending instanceof Error) throw startFault(program, ending);
+  const output = outputs
+    .map((kept) => kept.text())
+    .reduce((a, b) => (a && b && !a.endsWith("\n") ? `${a}\n${b}` : a + b));
   if (!started && ending.kind !== "timed-out") {
-    throw new Fault(`The sandbox could not start: ${output.text().trim()}. Run \`gatefleet doctor\`.`);
+    throw new Fault(`The sandbox could not start: ${output.trim()}. Run \`gatefleet doctor\`.`);
   }
   return {
     ending,
-    output: output.text(),
+    output,
     ...(maxStdoutBytes !== undefined && {
       stdout: stdoutBytes > maxStdoutBytes ? null : Buffer.concat(stdout).toString(),
     }),

@@ -57,10 +57,11 @@ export function commandEnvironment(command: Command, home: string, place: Place)
     LANG: "C.UTF-8",
     TERM: "dumb",
     CI: "true",
-    // Download caches would be copied for every check along with the rest of HOME.
+    // A download cache would be copied for every check along with the rest of HOME.
     PIP_NO_CACHE_DIR: "1",
-    ...(place.sandbox === "bwrap" && { npm_config_cache: "/tmp/npm" }),
     npm_config_update_notifier: "false",
+    // Root has no privileges in the sandbox, but tar would take it to have them.
+    TAR_OPTIONS: "--no-same-owner",
     ...toolchainRoots(),
     ...valuesOf([...PLAIN_VARIABLES, ...AUTHORITY_VARIABLES]),
     ...valuesOf(network.filter((name) => !mayHoldCredential(process.env[name] ?? ""))),

@@ -1,8 +1,9 @@
-import { stripVTControlCharacters } from "node:util";
-
 const HEAD_BYTES = 64 * 1024;
 const TAIL_BYTES = 192 * 1024;
 const NEWLINE = 10;
+/** Colours and cursor moves. Node's own stripVTControlCharacters takes quadratic time on some output. */
+// oxlint-disable-next-line no-control-regex
+const TERMINAL_CODE = /\x1b\[[0-?]{0,64}[@-~]/g;
 
 /** Keeps the start and the end of a stream of any length. */
 export class BoundedOutput {
@@ -39,7 +40,9 @@ export class BoundedOutput {
 }
 
 function readable(bytes: Buffer): string {
-  return stripVTControlCharacters(bytes.toString())
+  return bytes
+    .toString()
+    .replace(TERMINAL_CODE, "")
     .replace(/\r\n?/g, "\n")
     .replace(/(?:[^\P{Cc}\n\t]|\uFFFD)+/gu, "\uFFFD");
 }

@@ -15,9 +15,10 @@ const SYSTEM_FILES = `ssl/certs ssl/cert.pem ssl/openssl.cnf pki/tls/certs pki/t
 
 /** The parts of an installation that its programs need. Settings and credentials lie beside them, not in them. */
 const INSTALLED =
-  /^(s?bin|shims|lib(64|exec)?|include|share|ssl|pyvenv\.cfg|conda-meta|.*-conda-linux-gnu|versions?|plugins|installs|toolchains|tools|settings\.toml|(py|rb)env\.d)$/;
-/** A file that marks a folder as wholly a toolchain: Go, a JDK, Homebrew. */
-const WHOLE_INSTALLATION = ["pkg/tool", "lib/jvm.cfg", "Cellar"];
+  /^(s?bin|shims|lib(64|exec)?|include|share|Cellar|opt|pyvenv\.cfg|conda-meta|.*-conda-linux-gnu|versions?|plugins|installs|toolchains|tools|settings\.toml|(py|rb)env\.d)$/;
+const INSTALLED_AUTHORITIES = ["ssl/cacert.pem", "ssl/cert.pem", "ssl/openssl.cnf"];
+/** What marks a folder as wholly a toolchain: Go, a JDK, Maven. */
+const WHOLE_INSTALLATION = ["pkg/tool", "lib/jvm.cfg", "bin/m2.conf"];
 
 const REFRESH_MS = 30_000;
 let known: { key: string; at: number; paths: string[] } | undefined;
@@ -45,6 +46,7 @@ function discover(authorities: string[]): string[] {
   function addInstallation(root: string): void {
     if (isSystem(root) || isShared(root)) return;
     if (WHOLE_INSTALLATION.some((mark) => existsSync(join(root, mark)))) return void shown.add(root);
+    for (const name of INSTALLED_AUTHORITIES) shown.add(join(root, name));
     for (const name of namesIn(root)) {
       // ~/.local/share is where applications keep their data.
       const isData = name === "share" && basename(root) === ".local";
