@@ -1,0 +1,69 @@
+import { clip, firstLine } from "../../core/text.ts";
+
+const MAX_CHARS = 3000;
+const MAX_LINE_CHARS = 400;
+const LINES_BEFORE = 3;
+const LINES_AFTER = 25;
+const TAIL_CHARS = 700;
+
+/** Passing tests, progress, and stack frames outside the project. */
+const NOISE = [
+  /^\s*(ok \d+|[✓✔√] |PASS\b|--- PASS|=== (RUN|PAUSE|CONT)|# Subtest:|duration_ms:|npm (notice|warn))/,
+  /^\s*(Compiling|Downloading|Downloaded|Finished) /,
+  /^(test .* \.\.\. ok$|ok {2}\t|\S+::\S+ PASSED|\S+\.py [.sx]+ +\[ *\d+%\]$)/,
+  /^\s+(at |❯ )?(async |new )?(\S+ (\[as \w+\] )?\(?)?(node:|\S*node_modules\/)\S+:\d+:\d+\)?( \{)?$/,
+];
+/** The details that TAP prints under a passing test. */
+const TAP_PASS = /^( *)ok \d+.*\n\1 {2}---\n(?:\1 {2}\w.*\n){0,5}\1 {2}\.\.\.$/gm;
+
+/** How test runners and compilers open the account of a failure. */
+const FAILURE =
+  /^\s*(not ok \d|FAIL\b|--- FAIL|[✖✗×●] |\d+\) \S|E {2,}|Traceback |panic: |error(\[\w+\])?: |\w*(Error|Exception)\b.*:)|^_{3,} .* _{3,}$|^---- .* ----$|panicked at |: (fatal )?error\b/;
+/** Words that may mean the same, but also turn up in the logs of passing tests. */
+const TROUBLE = /\b(error|fail(ed|ure)?|fatal|assert\w*)\b/i;
+
+export function withoutNoise(text: string): string {
+  return text
+    .replace(TAP_PASS, "")
+    .split("\n")
+    .map((line) =>
+      line.length > MAX_LINE_CHARS
+        ? line.slice(0, line.search(/\S|$/) % 40) + firstLine(line, MAX_LINE_CHARS)
+        : line.trimEnd(),
+    )
+    .filter((line) => !NOISE.some((pattern) => pattern.test(line)))
+    .join("\n")
+    .replaceAll(/\n{3,}/g, "\n\n")
+    .trim();
+}
+
+/** The part of masked output that tells why a command failed: its first failures and its last lines. */
+export function excerpt(output: string): string {
+  const text = withoutNoise(output);
+  if (text.length <= MAX_CHARS) return text;
+  const tailStart = text.indexOf("\n", text.length - TAIL_CHARS) + 1;
+  const lines = text.slice(0, tailStart - 1).split("\n");
+  const sign = [FAILURE, TROUBLE].find((pattern) => lines.some((line) => pattern.test(line)));
+  if (!sign) return clip(text, MAX_CHARS);
+
+  let kept = "";
+  let next = 0;
+  for (const [index, line] of lines.entries()) {
+    if (kept.length > MAX_CHARS - TAIL_CHARS) break;
+    if (!sign.test(line)) continue;
+    const from = Math.max(next, index - LINES_BEFORE);
+    if (from > next) kept += "[…]\n";
+    for (next = from; next <= index + LINES_AFTER && next < lines.length; next++) {
+      if (kept.length > MAX_CHARS - TAIL_CHARS) break;
+      kept += `${lines[next]}\n`;
+    }
+  }
+  return `${kept}${next < lines.length ? "[…]\n" : ""}${text.slice(tailStart)}`;
+}
+
+/** Where the account of the first failure starts. Places before it belong to warnings and logs. */
+export function fromFirstFailure(text: string): string {
+  const lines = text.split("\n");
+  const first = lines.findIndex((line) => FAILURE.test(line));
+  return [...lines.slice(Math.max(first, 0)), ...lines.slice(0, Math.max(first, 0))].join("\n");
+}
