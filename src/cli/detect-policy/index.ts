@@ -1,0 +1,76 @@
+import { stringify } from "yaml";
+import { detectCargo, detectGo, detectMake } from "./compiled.ts";
+import { detectNode } from "./node.ts";
+import { detectPython, isPythonProject } from "./python.ts";
+import type { Stack, Tree } from "./stack.ts";
+
+/**
+ * A gatefleet.yaml that fits the tree, or null if it has no tests. A repository of several stacks gets a check for
+ * each, and `stack` lists them. Throws a GatefleetError if a manifest cannot be parsed.
+ */
+export async function detectPolicy({ list, read }: Tree): Promise<{ yaml: string; stack: string } | null> {
+  const tracked = new Set(list);
+  const stacks = await detectStacks({
+    list,
+    read: async (path) =>
+      tracked.has(path)
+        ? ((await read(path))?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") ?? null)
+        : null,
+  });
+  if (stacks.length === 0) return null;
+  const lines = [
+    "# A change passes QA, then SecOps, before a person sees it.",
+    "",
+    ...setupLines(stacks.flatMap((stack) => stack.setup ?? [])),
+    "qa:",
+    "  # Checks run in a sandbox. Grant more with `network: true`, `env: [NAME]` or `mounts: [PATH]`.",
+    ...stacks.flatMap(({ name, test }) => [
+      `  - name: ${stacks.length > 1 ? `${name} tests` : "tests"}`,
+      "    type: command",
+      `    run: ${inline(test.run)}`,
+      ...(test.junit ? [`    junit: ${inline(test.junit)}`] : []),
+    ]),
+    "  # Warns of deleted or skipped tests and of edits to CI settings. `deny: [GLOB]` rejects edits to a path.",
+    "  - name: guard",
+    "    type: guard",
+    "",
+    "secops:",
+    "  - name: secrets",
+    "    type: secrets",
+  ];
+  return { yaml: `${lines.join("\n")}\n`, stack: stacks.map((stack) => stack.name).join(", ") };
+}
+
+async function detectStacks(tree: Tree): Promise<Stack[]> {
+  const declared = [detectNode, detectGo, detectCargo, ...(isPythonProject(tree) ? [detectPython] : [])];
+  const stacks = (await Promise.all(declared.map((detect) => detect(tree)))).filter(
+    (stack) => stack !== null,
+  );
+  if (stacks.length > 0) return stacks;
+  // A Makefile beside a manifest mostly wraps the same tests, and does not say what to install.
+  const other = (await detectMake(tree)) ?? (await detectPython(tree));
+  return other ? [other] : [];
+}
+
+function setupLines(setups: NonNullable<Stack["setup"]>[]): string[] {
+  if (setups.length === 0) return [];
+  const cachePaths = setups.flatMap((setup) => setup.cachePaths);
+  const cache = [
+    "  # What it installs is reused until a change touches one of these.",
+    `  cacheKey: ${inline(setups.flatMap((setup) => setup.cacheKey))}`,
+    ...(cachePaths.length > 0 ? [`  cachePaths: ${inline(cachePaths)}`] : []),
+  ];
+  return [
+    "# Runs before the checks, with the network.",
+    "setup:",
+    `  run: ${inline(setups.flatMap((setup) => setup.steps).join(" && "))}`,
+    ...(setups.every((setup) => setup.cacheKey.length > 0)
+      ? cache
+      : ["  # No cacheKey: installing builds from the sources, so it runs for every change."]),
+    "",
+  ];
+}
+
+function inline(value: string | string[]): string {
+  return stringify(value, { collectionStyle: "flow", flowCollectionPadding: false, lineWidth: 0 }).trim();
+}

@@ -1,0 +1,118 @@
+import { parse } from "smol-toml";
+import { z } from "zod";
+import { GatefleetError, messageOf } from "../../core/errors.ts";
+import { firstLine } from "../../core/text.ts";
+import { anyHolds, ownFiles, shellWord, type Stack, type Tree } from "./stack.ts";
+
+const groups = z.record(z.string(), z.array(z.unknown())).catch({});
+const pyprojectSchema = z.object({
+  project: z
+    .object({
+      dependencies: z.array(z.string()).catch([]),
+      dynamic: z.array(z.string()).catch([]),
+      "optional-dependencies": groups,
+    })
+    .prefault({ dependencies: [], dynamic: [], "optional-dependencies": {} }),
+  "dependency-groups": groups,
+  "build-system": z.object({ requires: z.array(z.string()) }).catch({ requires: [] }),
+  tool: z.object({ poetry: z.unknown().optional() }).catch({}),
+});
+
+const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg"];
+const TEST_GROUPS = ["test", "tests", "testing", "dev"];
+const REQUIREMENTS = /^(requirements([-_./](base|dev|tests?|testing))?|(dev|tests?)[-_/]requirements)\.txt$/;
+const COMPILING_BACKEND = /maturin|meson|scikit.build|cython|setuptools.rust|pybind11/i;
+const REPORT = ".reports/pytest.xml";
+
+/** Whether the repository declares itself a Python project, rather than only holding some Python files. */
+export function isPythonProject({ list }: Tree): boolean {
+  return list.some(
+    (path) =>
+      [...PROJECT_FILES, "pytest.ini", "tox.ini", "conftest.py"].includes(path) || REQUIREMENTS.test(path),
+  );
+}
+
+export async function detectPython(tree: Tree): Promise<Stack | null> {
+  if (ownFiles(tree, /(^|\/)(test_[^/]*|[^/]*_test)\.py$/).length === 0) return null;
+  const has = (path: string) => tree.list.includes(path);
+  const pyproject = await readPyproject(tree);
+  const { project } = pyproject;
+  const extra =
+    TEST_GROUPS.find((name) => name in project["optional-dependencies"]) ?? (await setuptoolsExtra(tree));
+  const group = TEST_GROUPS.find((name) => name in pyproject["dependency-groups"]);
+  const requirements = tree.list.filter((path) => REQUIREMENTS.test(path));
+  const isCompiled =
+    pyproject["build-system"].requires.some((tool) => COMPILING_BACKEND.test(tool)) ||
+    (await anyHolds(tree, ["setup.py"], /ext_modules/));
+  const installsProject =
+    isCompiled ||
+    extra !== undefined ||
+    project.dependencies.length > 0 ||
+    project.dynamic.includes("dependencies") ||
+    pyproject.tool.poetry !== undefined ||
+    (await anyHolds(tree, ["setup.py", "setup.cfg"], /install_requires\s*=(?!\s*\[\s*\])/));
+
+  // Ahead of any installed copy of the project, so that it is the change that gets tested.
+  const path = tree.list.some((file) => /^src\/.*\.py$/.test(file)) ? "src:." : ".";
+  const testWith = (pytest: string) => ({
+    run: `${isCompiled ? "" : `PYTHONPATH=${path} `}${pytest} --junitxml=${REPORT}`,
+    junit: REPORT,
+  });
+  if (!installsProject && !group && requirements.length === 0)
+    return { name: "pytest", test: testWith("pytest") };
+
+  const pip = ".venv/bin/python -m pip install --quiet";
+  const venv = "python3 -m venv --system-site-packages .venv";
+  const option = (flag: string, value: string | undefined) => (value ? ` ${flag} ${shellWord(value)}` : "");
+  let steps: string[];
+  if (has("uv.lock")) {
+    steps = [
+      `uv sync --frozen${option("--extra", extra)}${option("--group", group)}`,
+      "uv pip install pytest",
+    ];
+  } else if (has("poetry.lock")) {
+    steps = [venv, `poetry install${option("--extras", extra)}`, `${pip} pytest`];
+  } else {
+    const itself = option("--editable", installsProject ? `.${extra ? `[${extra}]` : ""}` : undefined);
+    const files = requirements.map((file) => option("-r", file)).join("");
+    steps = [
+      venv,
+      ...(group ? [`${pip} 'pip>=25.1'`] : []),
+      `${pip} pytest${files}${itself}${option("--group", group)}`,
+    ];
+  }
+  const keys = [...PROJECT_FILES, "uv.lock", "poetry.lock", ".python-version"].filter(has);
+  // One file of requirements may include another.
+  const included = tree.list.some((file) => /requirements|constraints/.test(file))
+    ? ["**/*{requirements,constraints}*"]
+    : [];
+  return {
+    name: "pytest",
+    test: testWith(".venv/bin/python -m pytest"),
+    setup: {
+      steps,
+      cacheKey: isCompiled ? [] : [...keys, ...included],
+      cachePaths: [".venv", "**/*.egg-info"],
+    },
+  };
+}
+
+async function readPyproject(tree: Tree) {
+  const text = (await tree.read("pyproject.toml")) ?? "";
+  try {
+    return pyprojectSchema.parse(parse(text));
+  } catch (error) {
+    throw new GatefleetError(
+      "invalid",
+      `Cannot read pyproject.toml: ${firstLine(messageOf(error), 200)}. Fix it, or write a gatefleet.yaml.`,
+    );
+  }
+}
+
+async function setuptoolsExtra(tree: Tree): Promise<string | undefined> {
+  for (const name of TEST_GROUPS) {
+    const declared = new RegExp(`extras_require[^]*?(["']${name}["']\\s*:|\\n${name}\\s*=)`);
+    if (await anyHolds(tree, ["setup.py", "setup.cfg"], declared)) return name;
+  }
+  return undefined;
+}

@@ -1,0 +1,154 @@
+import { expect, it } from "vitest";
+import { detectPolicy } from "../../src/cli/detect-policy/index.ts";
+import { parsePolicyText } from "../../src/core/policy/parse.ts";
+
+async function detect(files) {
+  const found = await detectPolicy({ list: Object.keys(files), read: async (path) => files[path] ?? null });
+  return found && { stack: found.stack, ...parsePolicyText(found.yaml, "gatefleet.yaml") };
+}
+const manifest = (fields) =>
+  JSON.stringify({ scripts: { test: "mocha" }, devDependencies: { mocha: "1" }, ...fields });
+const says = (text) => expect.stringContaining(text);
+const PY = { "tests/test_a.py": "" };
+const RUST = { "src/lib.rs": "#[test]\nfn a() {}" };
+
+it.each([
+  [
+    "npm with a lockfile",
+    { "package.json": manifest(), "package-lock.json": "" },
+    "npm test",
+    { run: "npm ci", cacheKey: ["package.json", "package-lock.json"], cachePaths: ["node_modules"] },
+  ],
+  [
+    "npm without one, saved with a BOM",
+    { "package.json": `\uFEFF${manifest()}` },
+    "npm test",
+    { run: "npm install --no-package-lock", cacheKey: ["package.json"] },
+  ],
+  [
+    "npm with nothing to install",
+    { "package.json": manifest({ devDependencies: {} }) },
+    "npm test",
+    undefined,
+  ],
+  [
+    "npm workspaces",
+    { "package.json": '{"workspaces":["a"]}', "a/package.json": manifest() },
+    says("--workspaces"),
+    { cacheKey: ["**/package.json"], cachePaths: ["**/node_modules"] },
+  ],
+  [
+    "an install script, whose result must not be cached",
+    { "package.json": manifest({ scripts: { test: "mocha", postinstall: "prisma generate" } }) },
+    "npm test",
+    { cacheKey: [] },
+  ],
+  [
+    "tests of built files",
+    {
+      "package.json": manifest({ scripts: { test: "mocha", build: "tsc" } }),
+      "test/a.js": 'require("../dist/a.js")',
+    },
+    "npm run build && npm test",
+    {},
+  ],
+  [
+    "pnpm",
+    { "package.json": manifest(), "pnpm-lock.yaml": "lockfileVersion: '6.0'" },
+    "pnpm test",
+    { run: says("pnpm@8) && pnpm install --frozen-lockfile") },
+  ],
+  [
+    "yarn 1",
+    { "package.json": manifest(), "yarn.lock": "" },
+    "yarn test",
+    { run: says("yarn install --frozen-lockfile") },
+  ],
+  [
+    "yarn 4",
+    { "package.json": manifest({ packageManager: "yarn@4.5.0+sha1.ab" }), "yarn.lock": "" },
+    "yarn test",
+    { run: says("cli-dist@4.5.0) && yarn install --immutable") },
+  ],
+  ["pytest with nothing to install", { ...PY, "src/a.py": "" }, says("PYTHONPATH=src:. pytest"), undefined],
+  [
+    "pytest with requirements",
+    { ...PY, "requirements.txt": "six" },
+    says(".venv/bin/python -m pytest"),
+    { run: says("pytest -r requirements.txt") },
+  ],
+  [
+    "pytest with an extra",
+    { ...PY, "pyproject.toml": '[project.optional-dependencies]\ntest = ["six"]' },
+    says("pytest"),
+    { run: says("--editable '.[test]'"), cacheKey: ["pyproject.toml"] },
+  ],
+  [
+    "a compiled Python package",
+    { ...PY, "pyproject.toml": '[build-system]\nrequires = ["maturin"]' },
+    says("pytest"),
+    { cacheKey: [] },
+  ],
+  [
+    "go",
+    { "go.mod": "module a\nrequire b v1.0.0", "a_test.go": "" },
+    "go test ./...",
+    { run: says("go mod download") },
+  ],
+  ["go with nothing to install", { "go.mod": "module a", "a_test.go": "" }, "go test ./...", undefined],
+  [
+    "cargo with a lockfile",
+    { ...RUST, "Cargo.toml": '[dependencies]\r\n# why\r\nb = "1"', "Cargo.lock": "" },
+    "cargo test --offline",
+    { run: "cargo fetch --locked" },
+  ],
+  [
+    "cargo without one",
+    { ...RUST, "Cargo.toml": "[workspace]\n[dependencies.b]" },
+    says("--workspace"),
+    { run: "cargo fetch", cachePaths: ["Cargo.lock"] },
+  ],
+  [
+    "cargo with nothing to install",
+    { ...RUST, "Cargo.toml": "[dependencies]\n\n[features]\na = []" },
+    "cargo test --offline",
+    undefined,
+  ],
+  ["make", { Makefile: "test := 1\nlint check: a\n\t./a" }, "make check", undefined],
+  [
+    "make with a folder named like the target",
+    { Makefile: "test:\n\t./a", "test/a.c": "" },
+    "make -B test",
+    undefined,
+  ],
+])("fits %s", async (_, files, run, setup) => {
+  const policy = await detect(files);
+  expect(policy).toMatchObject({
+    qa: [{ type: "command", run }, { type: "guard" }],
+    secops: [{ type: "secrets" }],
+  });
+  expect({ setup: policy.setup }).toMatchObject({ setup });
+});
+
+it("gives each stack of a repository its own check", async () => {
+  const policy = await detect({ ...PY, "package.json": manifest(), "requirements.txt": "six" });
+  expect(policy.stack).toBe("npm, pytest");
+  expect(policy.qa.map((check) => check.name)).toEqual(["npm tests", "pytest tests", "guard"]);
+  expect(policy.setup.run).toMatch(/^npm install .* && python3 -m venv/);
+});
+
+it.each([
+  [{ "README.md": "" }],
+  [{ "package.json": manifest({ scripts: { test: 'echo "Error: no test specified" && exit 1' } }) }],
+  [{ "package.json": manifest({ scripts: { test: "echo none yet" } }) }],
+  [{ "go.mod": "module a", "vendor/b/b_test.go": "" }],
+  [{ "Cargo.toml": "", "src/main.rs": "fn main() {}" }],
+  [{ Makefile: ".PHONY: test\nall:\n" }],
+])("finds no tests in %j", async (files) => {
+  expect(await detect(files)).toBeNull();
+});
+
+it("names a manifest that it cannot read", async () => {
+  await expect(detect({ "package.json": "{" })).rejects.toThrow("package.json is not a valid JSON object");
+  await expect(detect({ ...PY, "pyproject.toml": "[" })).rejects.toThrow("Cannot read pyproject.toml");
+});
