@@ -12,8 +12,8 @@ export async function makeCheckContext(source, head, options = {}) {
   const { setup, sandbox = "none", review, ...overrides } = options;
   const stop = new AbortController();
   const signal = overrides.signal ?? stop.signal;
-  const cache = await openCache({ home: temporaryFolder(), sandbox, maxBytes: 2 ** 32 });
-  const repository = await cache.repository({ url: source.path });
+  const cache = openCache({ home: temporaryFolder(), sandbox, maxBytes: 2 ** 32 });
+  const repository = cache.repository({ url: source.path });
   const pinned = await repository.pin({ head, base: "main" });
   const logged = [];
   const log = (text) => void logged.push(text);

@@ -8,6 +8,8 @@ const QUOTED = String.raw`[bru]?\\?(?<quote>["'\x60])(?<quoted>[^\s"'\x60\\]{8,2
 const BARE = String.raw`(?<bare>[^\s"'\x60\\()[\]{}<>,;]{8,2000})(?=[\s"']|$)`;
 const ASSIGNMENT = new RegExp(`${NAME}${ASSIGN}(?:${QUOTED}|${BARE})`, "gi");
 
+const BEARER = /\bBearer (?<value>[\w.~+/-]{24,2000}=*)/g;
+
 const URL_LOGIN =
   /:\/\/(?<user>[^\s:/@"'`<>]{0,100}):(?<password>[^\s/@"'`<>\\]{4,200})@(?<host>[\w.-]{1,200})/g;
 const LOCAL_HOST =
@@ -23,7 +25,7 @@ const PUBLISHABLE = /^pk_(?:live|test)_|^phc_|^0x[\da-f]{40}$/i;
 
 /** Secrets with no known format, which only their name or their place in a URL gives away. */
 export function findPasswords(text: string): Match[] {
-  return [...findAssigned(text), ...findInUrls(text)];
+  return [...findAssigned(text), ...findBearers(text), ...findInUrls(text)];
 }
 
 function* findAssigned(text: string): Generator<Match> {
@@ -48,13 +50,26 @@ function* findAssigned(text: string): Generator<Match> {
   }
 }
 
+function* findBearers(text: string): Generator<Match> {
+  for (const { index, groups: { value = "" } = {} } of text.matchAll(BEARER)) {
+    if (isPlaceholder(value) || !looksRandom(value, 24)) continue;
+    yield {
+      rule: "hard-coded-secret",
+      index: index + "Bearer ".length,
+      value,
+      parts: [value],
+      confidence: "likely",
+    };
+  }
+}
+
 function* findInUrls(text: string): Generator<Match> {
   for (const { 0: whole, index, groups = {} } of text.matchAll(URL_LOGIN)) {
     const { user = "", password = "", host = "" } = groups;
     if (isPlaceholder(password) || STOCK_PASSWORD.test(password) || /[{}]|^[A-Z_]+$/.test(password)) continue;
     const random = looksRandom(password, 10);
     if (!random && (LOCAL_HOST.test(host) || password === user)) continue;
-    const chosen = password.length >= 8 && /[a-z]/i.test(password) && /\d/.test(password);
+    const chosen = password.length >= 10 && /[a-z]/i.test(password) && /\d/.test(password);
     yield {
       rule: "password-in-url",
       index: index + whole.lastIndexOf(`${password}@`),
@@ -72,5 +87,5 @@ function looksRandom(value: string, minChars: number): boolean {
   if (/^[\da-f-]{32,}$/i.test(value)) return true;
   const runs = value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+|[^\w./:-]+/g) ?? [];
   const charsPerRun = runs.join("").length / runs.length;
-  return /\d/.test(value) ? charsPerRun < 3.2 : value.length >= 20 && charsPerRun < 2.8;
+  return /\d/.test(value) ? charsPerRun < 3.6 : value.length >= 14 && charsPerRun < 3.2;
 }

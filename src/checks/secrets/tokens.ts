@@ -10,6 +10,13 @@ type Source = Parameters<NonNullable<ReturnType<Rule["create"]>["file"]>>[0];
  */
 const LEFT_OUT = new Set(["filter-comments", "gcp", "privatekey", "basicauth", "database-connection-string"]);
 
+/** Formats that the preset lacks. */
+const MORE_FORMATS = {
+  stripe: /\b[sr]k_live_[A-Za-z\d]{24,250}/g,
+  google: /\bGOCSPX-[\w-]{28}/g,
+  pypi: /\bpypi-AgEIcHlwaS5vcmc[\w-]{50,1000}/g,
+};
+
 let content = "";
 let found: Match[] = [];
 
@@ -59,5 +66,9 @@ export function findTokens(text: string): Match[] {
   // With no name, a file is judged by its content alone. The rules in use read nothing else, and none is asynchronous.
   const source = { content, ext: "" } as Source;
   for (const handler of handlers) void handler.file?.(source);
+  for (const [rule, pattern] of Object.entries(MORE_FORMATS)) {
+    for (const { 0: value, index } of text.matchAll(pattern))
+      record(rule, "", { value }, [index, index + value.length]);
+  }
   return found;
 }

@@ -1,0 +1,37 @@
+import { posix } from "node:path";
+import { unescape } from "node:querystring";
+import type { ArtifactLocation, Run } from "./schema.ts";
+
+const FILE_SCHEME = /^file:(?:\/\/[^/]*)?/i;
+const OTHER_SCHEME = /^[a-z][a-z\d+.-]*:\/\//i;
+const MAX_BASE_DEPTH = 32;
+
+/** `path` is relative to the scanned tree. Anything outside the tree keeps its `uri`. */
+export type Place = { path?: string; uri?: string };
+
+/** Follows artifact indexes and base ids. `root` is where the tree was when the scanner ran. */
+export function locate(run: Run, location: ArtifactLocation | null | undefined, root: string): Place {
+  const direct = location?.uri ? location : run.artifacts?.[location?.index ?? -1]?.location;
+  if (!direct?.uri) return {};
+  const absolute = resolve(run, direct, root, 0);
+  const path = absolute === null ? null : inside(root, absolute);
+  if (path === "") return {};
+  return path === null ? { uri: direct.uri } : { path };
+}
+
+function resolve(run: Run, { uri, uriBaseId }: ArtifactLocation, root: string, depth: number): string | null {
+  const reference = (uri ?? "").replace(FILE_SCHEME, "");
+  if (OTHER_SCHEME.test(reference)) return null;
+  const base = uriBaseId && depth < MAX_BASE_DEPTH ? run.originalUriBaseIds?.[uriBaseId] : undefined;
+  const folder = base ? resolve(run, base, root, depth + 1) : root;
+  // Scanners leave `#`, `?` and `%` in names unescaped, which a URL parser would cut off or refuse.
+  const path = posix.resolve(folder ?? root, unescape(reference));
+  // A scanner in a container knows the tree by another name. The spec lets the reader say where a base id is.
+  const isForeignBase = depth > 0 && inside(root, path) === null && inside(path, root) === null;
+  return isForeignBase ? root : path;
+}
+
+function inside(folder: string, path: string): string | null {
+  const relative = posix.relative(folder, path);
+  return relative === ".." || relative.startsWith("../") ? null : relative;
+}

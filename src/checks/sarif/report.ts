@@ -1,0 +1,131 @@
+import { z } from "zod";
+import { messageOf } from "../../core/errors.ts";
+import { locate, type Place } from "./locations.ts";
+import { formatMessage, readRules } from "./rules.ts";
+import { type Level, logSchema, type Result, resultSchema, type Run } from "./schema.ts";
+
+const MAX_RESULTS = 100_000;
+
+/** One problem that a scanner reports. */
+export interface Alert extends Place {
+  rule: string;
+  level: Level;
+  message: string;
+  line?: number;
+  /** It has no line, or only the empty stretch at the start of the file that scanners give in place of none. */
+  aboutWholeFile: boolean;
+  suppressed: boolean;
+}
+
+export interface Report {
+  alerts: Alert[];
+  /** Files that the scanner gave up on, in a run that otherwise worked. */
+  unscanned: { path: string; message: string }[];
+}
+
+/** Its message follows the words "its report". */
+export class UnusableReport extends Error {}
+
+/** `root` is where the tree was when the scanner ran. */
+export async function parseReport(text: string, root: string, pause: () => Promise<void>): Promise<Report> {
+  const json = parseJson(text);
+  await pause();
+  const report: Report = { alerts: [], unscanned: [] };
+  for (const [runIndex, run] of validate(logSchema, json, []).runs.entries()) {
+    report.unscanned = report.unscanned.concat(checkInvocations(run, root));
+    // The spec keeps an empty list for "nothing found". No list means that the scan did not happen.
+    if (!run.results) throw new UnusableReport("has no `results`, so the scan did not run");
+    if (run.externalPropertyFileReferences?.results?.length) {
+      throw new UnusableReport("keeps results in other files. Have the scanner write one file");
+    }
+    const describe = readRules(run);
+    for (const [index, raw] of run.results.entries()) {
+      const result = validate(resultSchema, raw, ["runs", runIndex, "results", index]);
+      if (!isProblem(result)) continue;
+      const { rule, level, message } = describe(result);
+      const alert = {
+        rule,
+        level,
+        message: message.replaceAll(`${root}/`, ""),
+        ...placeOf(run, result, root),
+      };
+      if (report.alerts.push({ ...alert, suppressed: isSuppressed(result) }) > MAX_RESULTS) {
+        throw new UnusableReport(
+          `has more than ${MAX_RESULTS} results. Scan fewer files, or with fewer rules`,
+        );
+      }
+      await pause();
+    }
+  }
+  return report;
+}
+
+function parseJson(text: string): unknown {
+  // Trimming also drops a byte order mark.
+  const json = text.trim();
+  if (json === "") throw new UnusableReport("is empty");
+  try {
+    return JSON.parse(json);
+  } catch (error) {
+    // The error's own text quotes a fragment, which could be part of a secret that the mask would then miss.
+    const position = /at position \d+/.exec(messageOf(error))?.[0];
+    const advice = "If the scanner prints other text too, have it write a file and name that in `report`";
+    throw new UnusableReport(`is not JSON in UTF-8${position ? ` (${position})` : ""}. ${advice}`);
+  }
+}
+
+function validate<Value>(schema: z.ZodType<Value>, value: unknown, at: (string | number)[]): Value {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  const path = z.core.toDotPath([...at, ...(issue?.path ?? [])]) || "the top level";
+  throw new UnusableReport(`is not SARIF 2.1.0 (${path}: ${issue?.message})`);
+}
+
+/** Throws if the run failed as a whole, and returns the single files that it failed on. */
+function checkInvocations(run: Run, root: string): Report["unscanned"] {
+  return (run.invocations ?? []).flatMap((invocation) => {
+    const errors = [
+      ...(invocation.toolConfigurationNotifications ?? []),
+      ...(invocation.toolExecutionNotifications ?? []),
+    ]
+      .filter(({ level }) => level === "error")
+      .map(({ message, locations }) => ({
+        path: locate(run, locations?.[0]?.physicalLocation?.artifactLocation, root).path ?? "",
+        message: formatMessage(message ?? {}, run.tool.driver) || "no reason given",
+      }));
+    const general = errors.find(({ path }) => path === "");
+    if (invocation.executionSuccessful === false || general) {
+      throw new UnusableReport(
+        `says that the scan failed: ${(general ?? errors[0])?.message ?? "no reason given"}`,
+      );
+    }
+    return errors;
+  });
+}
+
+function isProblem({ kind, baselineState }: Result): boolean {
+  return (
+    baselineState !== "absent" && kind !== "pass" && kind !== "notApplicable" && kind !== "informational"
+  );
+}
+
+/** `state` is what drafts of the spec called `status`. */
+function isSuppressed({ suppressions }: Result): boolean {
+  const statuses = (suppressions ?? []).map(({ status, state }) => status ?? state ?? "accepted");
+  return statuses.length > 0 && statuses.every((status) => status === "accepted");
+}
+
+function placeOf(run: Run, result: Result, root: string): Place & Pick<Alert, "line" | "aboutWholeFile"> {
+  const physical = result.locations?.find((each) => each.physicalLocation)?.physicalLocation;
+  const place = locate(run, physical?.artifactLocation ?? result.analysisTarget, root);
+  const logical = result.locations?.[0]?.logicalLocations?.[0];
+  if (!place.path)
+    return {
+      uri: place.uri ?? logical?.fullyQualifiedName ?? logical?.name ?? undefined,
+      aboutWholeFile: true,
+    };
+  const { startLine, endLine, endColumn } = physical?.region ?? {};
+  if (!startLine || startLine < 1) return { ...place, aboutWholeFile: true };
+  return { ...place, line: startLine, aboutWholeFile: (endLine ?? startLine) === 1 && endColumn === 1 };
+}

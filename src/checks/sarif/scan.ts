@@ -1,0 +1,80 @@
+import { constants } from "node:os";
+import { Fault } from "../../core/errors.ts";
+import type { SarifCheck } from "../../core/policy/scanners.ts";
+import { clip } from "../../core/text.ts";
+import { inMebibytes } from "../../git/change-limits.ts";
+import type { CommandResult } from "../../process/types.ts";
+import { createPause } from "../pace.ts";
+import type { CheckContext } from "../types.ts";
+import { parseReport, type Report, UnusableReport } from "./report.ts";
+
+const MAX_REPORT_BYTES = 64 * 2 ** 20;
+const MAX_QUOTED_CHARS = 1500;
+
+/** A shell, like the sandbox, reports a killed program as 128 plus the signal. */
+const KILLED_CODES = new Map(
+  (["SIGINT", "SIGABRT", "SIGBUS", "SIGKILL", "SIGSEGV", "SIGTERM"] as const).map((name) => [
+    128 + constants.signals[name],
+    name,
+  ]),
+);
+
+/** Runs the scanner on one commit. Throws a Fault unless it ran to its end and left a valid report. */
+export async function scanCommit(
+  check: SarifCheck,
+  context: CheckContext,
+  commit: "head" | "base",
+): Promise<Report> {
+  const { report, timeoutSeconds } = check;
+  const workspace = await context.workspace({ commit, restoreTracked: true });
+  if (report) await workspace.remove(report);
+  const result = await workspace.run(check, {
+    timeoutSeconds,
+    signal: context.signal,
+    ...(!report && { maxStdoutBytes: MAX_REPORT_BYTES }),
+  });
+  const scanner = commit === "base" ? "On the base commit, the scanner" : "The scanner";
+
+  function broken(what: string, passing: boolean): Fault {
+    context.log(result.output);
+    const output = clip(context.mask(result.output).trim(), MAX_QUOTED_CHARS);
+    const lines = [`${scanner}${what}.`, output && `It printed:\n${output}`, result.withheld];
+    return new Fault(lines.filter(Boolean).join("\n"), { passing });
+  }
+
+  const killedBy = killerOf(result);
+  if (killedBy) throw broken(` was killed by ${killedBy}`, true);
+  if (result.ending.kind !== "exited") {
+    throw broken(
+      ` did not finish in ${timeoutSeconds} s. Raise \`timeoutSeconds\` if it needs longer`,
+      false,
+    );
+  }
+  const { code } = result.ending;
+  if (code === 126 || code === 127)
+    throw broken(" could not be started. Install it on the workers, or in `setup`", false);
+
+  // A scanner that uses the network may work on the next try.
+  const text = report ? (await workspace.read(report, MAX_REPORT_BYTES))?.toString() : result.stdout;
+  if (text === undefined)
+    throw broken(` exited with code ${code} and did not write ${report}`, check.network);
+  if (text === null) {
+    throw new Fault(
+      `${scanner}'s report is over ${inMebibytes(MAX_REPORT_BYTES)}. Scan fewer files, or with fewer rules.`,
+    );
+  }
+  try {
+    const parsed = await parseReport(text, workspace.path, createPause(context.signal));
+    if (report) context.log(result.output);
+    context.log(`Results on the ${commit} commit: ${parsed.alerts.length}\n`);
+    return parsed;
+  } catch (error) {
+    if (!(error instanceof UnusableReport)) throw error;
+    throw broken(` exited with code ${code}, and its report ${error.message}`, check.network);
+  }
+}
+
+function killerOf({ ending }: CommandResult): string | undefined {
+  if (ending.kind === "signalled") return ending.signal;
+  return ending.kind === "exited" ? KILLED_CODES.get(ending.code) : undefined;
+}

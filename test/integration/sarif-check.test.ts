@@ -1,0 +1,107 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { result, sarif, scanChange } from "../support/sarif.ts";
+import { temporaryFolder } from "../support/temporary.ts";
+
+const clean = { out: sarif([]) };
+
+it.each([
+  ["could not be started", { run: "no-such-scanner" }, false],
+  ["killed by SIGKILL", { run: "cat out; kill -9 $$" }, true],
+  ["killed by SIGKILL", { run: "cat out; sh -c 'kill -9 $$'; exit $?" }, true],
+  ["did not finish", { run: "cat out; sleep 60", timeoutSeconds: 0.3 }, false],
+  ["is empty", { run: "true" }, false],
+  ["is empty", { run: "exit 2", network: true }, true],
+  ["is not JSON", { run: "echo Scanning; cat out" }, false],
+  ["did not write out", { run: "true", report: "out" }, false],
+  ["over 64 MiB", { run: "cat out; head -c 68000000 /dev/zero" }, false],
+])("is broken when it says %s: %j", async (reason, fields, passing) => {
+  await expect(scanChange(undefined, clean, fields)).rejects.toMatchObject({
+    details: { passing, reason: expect.stringContaining(reason) },
+  });
+});
+
+it("trusts the report over the exit code, and scans the base only for findings", async () => {
+  const calls = join(temporaryFolder(), "calls");
+  const fields = { run: `echo >> ${calls}; cp out new.sarif; exit 1`, report: "new.sarif" };
+  expect(await scanChange(undefined, clean, fields)).toEqual({
+    outcome: "passed",
+    findings: [],
+    reproduce: fields.run,
+  });
+  expect(readFileSync(calls, "utf8")).toBe("\n");
+  expect((await scanChange(clean, { out: sarif([result()]) })).outcome).toBe("failed");
+});
+
+it("scans the committed files, not what setup made of them", async () => {
+  const setup = {
+    run: "cp clean out",
+    env: [],
+    network: false,
+    mounts: [],
+    timeoutSeconds: 60,
+    cacheKey: [],
+    cachePaths: [],
+  };
+  const judgement = await scanChange(
+    { ...clean, clean: clean.out },
+    { out: sarif([result()]) },
+    {},
+    { setup },
+  );
+  expect(judgement.outcome).toBe("failed");
+});
+
+it.each([
+  ["error", ["error"]],
+  ["warning", ["error", "warning"]],
+  ["note", ["error", "warning", "note"]],
+])("with the threshold %s rejects %j, and shows the rest", async (threshold, rejected) => {
+  const results = ["error", "warning", "note", "none"].map((level) =>
+    result("a", 1, { level, ruleId: level }),
+  );
+  const suppressed = result("a", 1, { level: "error", suppressions: [{ kind: "inSource" }] });
+  const { findings } = await scanChange(clean, { out: sarif([...results, suppressed]) }, { threshold });
+  expect(findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule)).toEqual(rejected);
+  expect(findings).toHaveLength(5);
+});
+
+it("counts findings on untouched lines and with no location, as often as they are new", async () => {
+  const old = [result(), result("a", 1)];
+  const { findings } = await scanChange(
+    { a: "x\ny\n", out: sarif(old) },
+    { out: sarif([...old, result(), result("a", 2)]) },
+  );
+  expect(findings.map(({ path, line }) => [path, line])).toEqual([
+    [undefined, undefined],
+    ["a", 2],
+  ]);
+});
+
+it("follows a finding whose message names its file and another line", async () => {
+  const text = "one\ntwo\nthree\nfour\nbad\n";
+  const at = (path, line) =>
+    sarif([result(path, line, { message: { text: `${path}: see line ${line - 1}` } })]);
+  const files = { "old.c": null, "new.c": `zero\n${text}`, out: at("new.c", 6) };
+  expect((await scanChange({ "old.c": text, out: at("old.c", 5) }, files)).findings).toEqual([]);
+});
+
+it("without a report for the base, judges only findings in new files", async () => {
+  const { outcome } = await scanChange({ a: "1" }, { b: "2", out: sarif([result("b", 1)]) });
+  expect(outcome).toBe("failed");
+  await expect(scanChange({ a: "1" }, { out: sarif([result("a", 1)]) })).rejects.toThrow(
+    "On the base commit",
+  );
+});
+
+it("is broken by a touched file that the scanner failed on, and warns of an untouched one", async () => {
+  const out = sarif([], {
+    invocations: [{ toolExecutionNotifications: [result("a", 1, { level: "error" })] }],
+  });
+  await expect(scanChange({ a: "1" }, { a: "2", out })).rejects.toThrow("failed on a");
+  expect(await scanChange({ a: "1" }, { out })).toMatchObject({
+    outcome: "passed",
+    findings: [{ rule: "not-scanned" }],
+  });
+});

@@ -1,0 +1,106 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { scanContent } from "../../src/checks/secrets/scan-content.ts";
+import { has } from "../support/programs.ts";
+import { githubToken, noise, privateKey } from "../support/secrets.ts";
+import { temporaryFolder } from "../support/temporary.ts";
+
+async function scan(content) {
+  const found = [];
+  for await (const secret of scanContent(Buffer.from(content), async () => {})) found.push(secret);
+  return found;
+}
+
+const token = githubToken();
+const random = noise(24);
+const chosen = ["Summer", "Party", "2031!"].join("");
+const url = (scheme, password, host) => `${scheme}://app:${password}@${host}/shop`;
+
+it.each([
+  ["github-credential", "", token, ""],
+  ["github-credential", 'token = "', token, '" // secretlint-disable-line'],
+  ["github-credential", "密钥", token, ""],
+  ["aws-credential", "id ", `AKIA${noise(16).toUpperCase()}`, ""],
+  ["aws-credential", "AWS_SECRET_ACCESS_KEY=", noise(40), "\n"],
+  ["slack-credential", "", `xoxb-${"8642".repeat(3)}-${random}`, ""],
+  ["stripe-credential", "charge(", `sk_live_${random}`, ")"],
+  ["google-credential", "oauth(", `GOCSPX-${noise(28)}`, ")"],
+  ["hard-coded-secret", 'const dbPassword: string = "', random, '";'],
+  ["hard-coded-secret", '{"password": "', chosen, '"}'],
+  ["hard-coded-secret", '{"password": "', `ü${chosen}`, '"}'],
+  ["hard-coded-secret", "DB_PASSWORD=", chosen, "\r\n"],
+  ["hard-coded-secret", "  api_key: ", random, "\n"],
+  ["hard-coded-secret", "//registry.example/:_authToken=", random, ""],
+  ["hard-coded-secret", "secret := `", Buffer.from(random).toString("hex"), "`"],
+  ["hard-coded-secret", 'Authorization: "Bearer ', noise(40), '"'],
+])("finds %s after %j", async (rule, before, value, after) => {
+  const found = await scan(before + value + after);
+  expect(found).toMatchObject([{ rule, value, line: 1 }]);
+  expect(found[0].confidence).not.toBe("possible");
+});
+
+it.each(["postgres", "redis", "amqps", "https"])("finds a password in a %s URL", async (scheme) => {
+  expect(await scan(url(scheme, random, "db.shop.io"))).toMatchObject([
+    { value: random, confidence: "likely" },
+  ]);
+});
+
+it.each([
+  'password = os.environ["DB_PASSWORD"]',
+  'password: "${DB_PASSWORD_2}"',
+  "token: ${{ secrets.GITHUB_TOKEN }}",
+  "const token = sha256Token1;",
+  "secret = config.oauth2.v1Secret",
+  'const RESET_PASSWORD = "auth/reset-password";',
+  'apiKey: "your-api-key-1234"',
+  'privateKey: "/etc/ssl/k3y-2x9q.pem"',
+  'account_id = "1234-5678-9012"',
+  "SLACK_TOKEN=xoxb-your-token",
+  `GITHUB_TOKEN=ghp_${"x".repeat(36)}`,
+  `"integrity": "sha512-${noise(86)}=="`,
+  url("postgres", "postgres", "localhost:5432"),
+  url("postgres", "shop", "db"),
+  url("https", "${TOKEN}", "github.com"),
+  'pem.replace("-----BEGIN PRIVATE KEY-----", "").replace("-----END PRIVATE KEY-----", "")',
+])("passes %s", async (text) => {
+  expect(await scan(text)).toEqual([]);
+});
+
+it.each([
+  ["Ed25519", privateKey()],
+  ["RSA", privateKey("rsa", { type: "pkcs1" })],
+  ["EC", privateKey("ec", { type: "sec1" })],
+  ["encrypted", privateKey("rsa", { type: "pkcs1", cipher: "aes-128-cbc", passphrase: "word" })],
+])("knows an %s key however it is written", async (_, key) => {
+  const [plain] = await scan(key);
+  expect(plain).toMatchObject({ rule: "private-key" });
+  const asStrings = key.split("\n").map((line) => JSON.stringify(`${line}\r\n`));
+  for (const form of [JSON.stringify({ key }), key.replace(/^/gm, "  # "), asStrings.join(" +\n    ")]) {
+    expect(await scan(form)).toMatchObject([{ value: plain.value }]);
+  }
+});
+
+it.runIf(has("openssl"))("finds a key in a PKCS#12 file", async () => {
+  const path = join(temporaryFolder(), "key.pem");
+  writeFileSync(path, privateKey("rsa"));
+  const store = execFileSync("openssl", [
+    "pkcs12",
+    "-export",
+    "-nocerts",
+    "-inkey",
+    path,
+    "-passout",
+    "pass:",
+  ]);
+  expect(await scan(store)).toMatchObject([{ rule: "private-key" }]);
+});
+
+it("finds a secret once, on its line, wherever it falls in a large file", async () => {
+  for (let offset = 2 ** 18 - 44; offset < 2 ** 18 + 4; offset += 2) {
+    expect(await scan(`${"a\n".repeat(offset / 2)}${token}\n`)).toMatchObject([
+      { value: token, line: offset / 2 + 1 },
+    ]);
+  }
+});
