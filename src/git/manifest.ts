@@ -1,4 +1,4 @@
-import { type Stats, lstatSync, mkdirSync, readdirSync } from "node:fs";
+import { type Stats, lstatSync, mkdirSync, readdirSync, rmSync } from "node:fs";
 import { setImmediate } from "node:timers/promises";
 import { type Scratch, hasCode, move } from "./scratch.ts";
 
@@ -13,6 +13,8 @@ export interface Manifest {
 }
 
 const ENTRIES_PER_TURN = 4000;
+/** Removing an entry takes about as long as looking at this many. */
+const REMOVAL_COST = 20;
 
 export const toBytes = (path: string) => Buffer.from(path).toString("latin1");
 export const fromBytes = (path: string) => Buffer.from(path, "latin1").toString();
@@ -77,13 +79,15 @@ export async function sweep(path: string, manifest: Manifest, scratch: Scratch):
 
 async function sweepInside(path: string, manifest: Manifest, scratch: Scratch): Promise<void> {
   for (const [name, stamp] of manifest.files) {
-    if (!isUntouched(`${path}/${name}`, stamp)) scratch.discard(onDisk(`${path}/${name}`));
+    if (isUntouched(`${path}/${name}`, stamp)) continue;
+    rmSync(onDisk(`${path}/${name}`), { force: true });
+    await pace(REMOVAL_COST);
   }
   await pace(manifest.files.length);
   for (const [name, folder] of manifest.folders) {
     const child = `${path}/${name}`;
     if (isUntouched(child, folder.stamp)) await sweepInside(child, folder, scratch);
-    else scratch.discard(onDisk(child));
+    else if (scratch.discard(onDisk(child))) await pace(REMOVAL_COST);
   }
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeFiles } from "../process/home.ts";
 import { ProgramError } from "../process/program.ts";
@@ -54,10 +55,10 @@ export const isShallow = ({ gitDir }: Store) => existsSync(join(gitDir, "shallow
 /** Whether the remote once had this commit, and all of it is here. Its mere presence proves neither. */
 export const isPinned = ({ gitDir }: Store, commit: string) => existsSync(join(gitDir, "pinned", commit));
 
-export function markPinned({ gitDir }: Store, commit: string): void {
+export async function markPinned({ gitDir }: Store, commit: string): Promise<void> {
   // Fetches tell the remote what is here by these refs. Sharing 16 names keeps them few.
   const draft = join(gitDir, `tmp_${randomUUID()}`);
-  writeFileSync(draft, `${commit}\n`, { flush: true });
+  await writeFile(draft, `${commit}\n`, { flush: true });
   renameSync(draft, join(gitDir, "refs/recent", commit.slice(0, 1)));
   writeFileSync(join(gitDir, "pinned", commit), "");
 }

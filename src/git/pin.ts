@@ -34,7 +34,10 @@ export async function pin(
       `"${refs.head}" or "${baseBranch}" moved while it was fetched. Try again.`,
     );
   }
-  const base = await mergeBase(store, head.commit, baseTip.commit, signal);
+  const [base] = await Promise.all([
+    mergeBase(store, head.commit, baseTip.commit, signal),
+    ...wanted.map((commit) => markPinned(store, commit)),
+  ]);
   if (!base) {
     throw new GatefleetError(
       "invalid",
@@ -43,7 +46,7 @@ export async function pin(
         : `"${refs.head}" has no history in common with "${baseBranch}". Start the change from that branch.`,
     );
   }
-  for (const commit of [base, ...wanted]) if (!isPinned(store, commit)) markPinned(store, commit);
+  if (!isPinned(store, base)) await markPinned(store, base);
   return { head: head.commit, branch: head.branch, baseBranch, base };
 }
 
@@ -63,7 +66,7 @@ async function findUnlisted(store: Store, name: string, signal?: AbortSignal): P
       `The repository ${withoutCredentials(store.remote.url)} has no branch, tag or commit "${shortCommit(name)}". Check the name, and push it first.`,
     );
   }
-  markPinned(store, commit);
+  await markPinned(store, commit);
   return commit;
 }
 

@@ -46,7 +46,10 @@ export async function prune(home: string, maxBytes: number, scratch: Scratch): P
       .map(({ path }) => path),
     ...repositories.filter((gitDir) => unusedMs(gitDir) > REPOSITORY_IDLE_MS),
   ];
-  const sizes = await measure([...kept, ...repositories, join(home, "work")]);
+  const sizes = new Map([
+    ...(await measureKept(kept)),
+    ...(await measure([...repositories, join(home, "work")])),
+  ]);
   let totalBytes = [...sizes.values()].reduce((sum, bytes) => sum + bytes, 0);
   for (const path of evictable) {
     if (totalBytes <= maxBytes) break;
@@ -54,6 +57,15 @@ export async function prune(home: string, maxBytes: number, scratch: Scratch): P
     totalBytes -= sizes.get(path) ?? 0;
   }
   await scratch.empty();
+}
+
+let keptSizes = new Map<string, number>();
+
+/** Idle checkouts and setup caches do not change, so each is measured once, and an idle worker stays idle. */
+async function measureKept(paths: string[]): Promise<Map<string, number>> {
+  const earlier = keptSizes;
+  const fresh = await measure(paths.filter((path) => !earlier.has(path)));
+  return (keptSizes = new Map(paths.map((path) => [path, earlier.get(path) ?? fresh.get(path) ?? 0])));
 }
 
 async function measure(paths: string[]): Promise<Map<string, number>> {

@@ -45,7 +45,7 @@ export async function pushFix(fix: Fix): Promise<"pushed" | "superseded" | "miss
     if (now === tip) throw pushFault(fix, error);
     if (now !== commit) return "superseded";
   }
-  markPinned(repository, commit);
+  await markPinned(repository, commit);
   return "pushed";
 }
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
+import { accessSync, constants, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { mayHoldCredential } from "./environment.ts";
@@ -39,21 +39,30 @@ function packageSettings(): Settings[] {
 export function homeFiles(): Map<string, string> {
   const files = new Map<string, string>();
   for (const { name, sources, keep } of packageSettings()) {
-    const source = sources.find((path) => path && existsSync(path));
+    const source = sources.find((path) => path && isReadable(path));
     if (!source) continue;
     const lines = readFileSync(source, "utf8")
-      .split("\n")
+      .split(/[\r\n]+/)
       .map((line) => line.replace(/\s#.*/s, "").trim());
     files.set(name, `${lines.filter((line) => keep.test(line) && !mayHoldCredential(line)).join("\n")}\n`);
   }
   // Python looks under HOME for what `pip install --user` installed.
   const libraries = join(homedir(), ".local/lib");
-  for (const python of existsSync(libraries) ? readdirSync(libraries) : []) {
+  for (const python of isReadable(libraries) ? readdirSync(libraries) : []) {
     const packages = join(".local/lib", python, "site-packages");
     if (python.startsWith("python"))
       files.set(join(packages, "worker.pth"), `${join(homedir(), packages)}\n`);
   }
   return files;
+}
+
+function isReadable(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** The certificate files that those settings name. */

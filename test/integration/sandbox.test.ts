@@ -126,7 +126,7 @@ describe.runIf(hasSandbox)("the sandbox", () => {
       ".local/share/keyrings/login": "hidden-value",
       ".local/bin/.keep": "",
       ".npmrc":
-        "\uFEFFregistry=https://mirror.invalid/\r\n//mirror.invalid/:_authToken=hidden-value\r\n@a:registry=https://u:hidden-value@a.invalid\r\n",
+        "\uFEFFregistry=https://mirror.invalid/\r//mirror.invalid/:_authToken=hidden-value\r\n@a:registry=https://u:hidden-value@a.invalid\r\n",
       ".ssh/id_ed25519": "hidden-value",
     });
     symlinkSync(join(home, ".local/share/pipx/venvs/c/bin/tool-c"), join(home, ".local/bin/tool-c"));
