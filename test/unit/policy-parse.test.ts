@@ -16,6 +16,7 @@ describe("reading", () => {
     ["YAML", withCommand()],
     ["a BOM and CRLF", `\uFEFF${withCommand().replaceAll("\n", "\r\n")}`],
     ["document markers", `---\n${withCommand()}...\n`],
+    ["quoted numbers and booleans", withCommand('retries: "0"', 'network: "false"')],
     ["JSON indented with tabs", JSON.stringify(object, null, "\t")],
   ])("gives the same policy for %s as for an object", (_, text) => {
     expect(parse(text)).toEqual(parsePolicy(object));
@@ -98,6 +99,8 @@ describe("errors", () => {
       [withCheck("type: command", "run: caf\uFFFD"), "p.yaml:4: this value is not UTF-8"],
       ["qa:\n\t- name: a\n", "p.yaml:2: a tab is used to indent"],
       [`qa: []\n${SECOPS}`, "p.yaml:1: qa: needs at least one check"],
+      [`\`\`\`yaml\n${withCommand()}\`\`\`\n`, "p.yaml:1: remove the ``` lines"],
+      [withCommand().replace("type: ", "type:\u00A0"), "non-breaking space"],
       ["# nothing yet\n", "p.yaml:1: the policy is empty"],
       ["- a\n", "p.yaml:1: the policy: must be a mapping"],
       [`${withCommand()}---\nqa: []\n`, "p.yaml:7: a second document starts here"],

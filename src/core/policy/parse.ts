@@ -40,11 +40,12 @@ function withoutExtensions(value: unknown): unknown {
 function readAsMeant(value: unknown, { path, expected }: Problem, file: YamlFile): void {
   const { node } = file.find(path);
   const key = path.at(-1);
-  if (key === undefined || !isScalar(node) || node.type !== "PLAIN" || node.value === null) return;
+  if (key === undefined || !isScalar(node) || node.value === null) return;
   const typed = node.source ?? "";
   let holder = value as Record<PropertyKey, unknown>;
   for (const step of path.slice(0, -1)) holder = holder[step] as typeof holder;
   if (expected === "string") holder[key] = typed;
-  else if (expected === "boolean" && /^(yes|no|on|off)$/i.test(typed))
-    holder[key] = /^(yes|on)$/i.test(typed);
+  else if (expected === "number" && /^\d+(\.\d+)?$/.test(typed)) holder[key] = Number(typed);
+  else if (expected === "boolean" && /^(true|false|yes|no|on|off)$/i.test(typed))
+    holder[key] = /^(true|yes|on)$/i.test(typed);
 }

@@ -50,7 +50,7 @@ export function validatePolicy(value: unknown): Policy | Problem[] {
     if (issue.code === "invalid_type") return [{ path, message, expected: issue.expected }];
     if (issue.code !== "unrecognized_keys") return [{ path, message }];
     const allowed = message.split(", ");
-    return issue.keys.map((key) => ({
+    return issue.keys.slice(0, 100).map((key) => ({
       path: [...path, key],
       message: `unknown key; ${offer(key, allowed)}`,
     }));

@@ -24,6 +24,13 @@ const ADVICE: Record<string, string> = {
   RESOURCE_EXHAUSTION: "the nesting is too deep for a policy",
 };
 
+/** What comes along when a policy is pasted, and makes the parser complain of something else. */
+const STRAYS: [RegExp, string][] = [
+  [/^ *```/m, "remove the ``` lines around the policy"],
+  [/^[ \t]*\/[/*]/m, 'a comment starts with "#", in JSON too'],
+  [/\u00A0/, "this line or the one before has a non-breaking space; replace it with a plain one"],
+];
+
 export interface YamlFile {
   value: unknown;
   /** The line of what is at a path, or of its nearest parent. `node` is there only if the whole path is. */
@@ -51,8 +58,12 @@ export function readYaml(text: string, name: string): YamlFile {
   });
   // Later errors mostly follow from the first.
   const [error] = document.errors;
-  if (error)
-    throw refusal(error.pos[0], ADVICE[error.code] ?? `invalid YAML: ${firstLine(error.message, 200)}`);
+  if (error) {
+    const { line } = lineCounter.linePos(error.pos[0]);
+    const nearby = source.split("\n", line).slice(-2).join("\n");
+    const advice = STRAYS.find(([pattern]) => pattern.test(nearby))?.[1] ?? ADVICE[error.code];
+    throw refusal(error.pos[0], advice ?? `invalid YAML: ${firstLine(error.message, 200)}`);
+  }
 
   const anchors = new Map<string, Node>();
   const targets = new Map<Alias, Node>();
