@@ -68,7 +68,7 @@ it.each([
     "yarn 4",
     { "package.json": manifest({ packageManager: "yarn@4.5.0+sha1.ab" }), "yarn.lock": "" },
     "yarn test",
-    { run: says("cli-dist@4.5.0) && yarn install --immutable") },
+    { run: expect.stringMatching(/cli-dist@4.5.0\) .* yarn install --immutable/) },
   ],
   ["pytest with nothing to install", { ...PY, "src/a.py": "" }, says("PYTHONPATH=src:. pytest"), undefined],
   [
@@ -92,10 +92,21 @@ it.each([
   [
     "go",
     { "go.mod": "module a\nrequire b v1.0.0", "a_test.go": "" },
-    "go test ./...",
+    "go test -count=1 ./...",
     { run: says("go mod download") },
   ],
-  ["go with nothing to install", { "go.mod": "module a", "a_test.go": "" }, "go test ./...", undefined],
+  [
+    "pytest with only linters to install",
+    { ...PY, "requirements-dev.txt": "# lint\nruff==1\n  # via a\ncoverage[toml]" },
+    says("=. pytest"),
+    undefined,
+  ],
+  [
+    "go with nothing to install",
+    { "go.mod": "module a", "a_test.go": "" },
+    "go test -count=1 ./...",
+    undefined,
+  ],
   [
     "cargo with a lockfile",
     { ...RUST, "Cargo.toml": '[dependencies]\r\n# why\r\nb = "1"', "Cargo.lock": "" },

@@ -5,11 +5,13 @@ import { anyHolds, ownFiles, type Stack, type Tree } from "./stack.ts";
 export async function detectGo(tree: Tree): Promise<Stack | null> {
   const module = await tree.read("go.mod");
   if (module === null || ownFiles(tree, /_test\.go$/).length === 0) return null;
-  const test = { run: "go test ./..." };
+  const test = { run: "go test -count=1 ./..." };
   if (!/^require\b/m.test(module) || tree.list.includes("vendor/modules.txt")) return { name: "go", test };
   const cacheKey = ["**/go.mod", "**/go.sum", ...tree.list.filter((path) => path === "go.work")];
-  // Folders of Go's module cache are otherwise read-only, and so hard to delete.
-  return { name: "go", test, setup: { steps: ["go mod download -modcacherw"], cacheKey, cachePaths: [] } };
+  // Folders of Go's module cache are otherwise read-only, and so hard to delete. The second step compiles
+  // the tests without running them, so that no check has to build the dependencies and the standard library.
+  const steps = ["go mod download -modcacherw", "(go test -exec true ./... || true)"];
+  return { name: "go", test, setup: { steps, cacheKey, cachePaths: [] } };
 }
 
 export async function detectCargo(tree: Tree): Promise<Stack | null> {
@@ -42,5 +44,6 @@ export async function detectMake(tree: Tree): Promise<Stack | null> {
   if (!target) return null;
   // With a folder of the same name and no .PHONY, make would run nothing and succeed.
   const isShadowed = tree.list.some((path) => `${path}/`.startsWith(`${target}/`));
-  return { name: "make", test: { run: `make ${isShadowed ? "-B " : ""}${target}` } };
+  const isPhony = new RegExp(`^\\.PHONY\\s*:.*\\s${target}(\\s|$)`, "m").test(text);
+  return { name: "make", test: { run: `make ${isShadowed && !isPhony ? "-B " : ""}${target}` } };
 }

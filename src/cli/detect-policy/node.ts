@@ -28,6 +28,8 @@ interface Manager {
 }
 
 const PLACEHOLDER = /no test specified|^\s*(true|exit \d|echo\b[^&;|]*((&&|;)\s*exit \d)?)?\s*$/;
+/** A place for downloads. Left in the checkout or the home directory, they would be copied for every check. */
+const DISCARDED = "~/.gatefleet-store && rm -rf ~/.gatefleet-store";
 const INSTALL_SCRIPTS = ["preinstall", "install", "postinstall", "prepare"];
 const HOOK_INSTALLER = /^(npx )?(husky( install)?|simple-git-hooks|lefthook install|patch-package)$/;
 
@@ -112,7 +114,7 @@ async function managerOf(tree: Tree, root: Manifest): Promise<Manager> {
     return {
       name,
       provider: `pnpm@${version ?? (format === "5" ? 7 : format === "6" ? 8 : 10)}`,
-      install: `pnpm install ${lock === null ? "--no-lockfile" : "--frozen-lockfile"}`,
+      install: `pnpm install ${lock === null ? "--no-lockfile" : "--frozen-lockfile"} --store-dir ${DISCARDED}`,
       each: (script) => `pnpm --recursive run ${script}`,
       settings: ["pnpm-lock.yaml", "pnpm-workspace.yaml", ".pnpmfile.cjs"],
     };
@@ -124,13 +126,14 @@ async function managerOf(tree: Tree, root: Manifest): Promise<Manager> {
       ? version.startsWith("1.")
       : !has(".yarnrc.yml") && !lock?.includes("\n__metadata:");
     if (isClassic) {
-      const install = `yarn install ${lock === null ? "--no-lockfile" : "--frozen-lockfile"}`;
+      const install = `yarn install ${lock === null ? "--no-lockfile" : "--frozen-lockfile"} --cache-folder ${DISCARDED}`;
       return { name, provider: `yarn@${version ?? 1}`, install, each: eachWithNpm, settings };
     }
     return {
       name,
       provider: `@yarnpkg/cli-dist@${version ?? 4}`,
-      install: `yarn install ${lock === null ? "--no-immutable" : "--immutable"}`,
+      // Plug'n'Play finds its cache by a relative path, so the cache has to move with the checkout.
+      install: `YARN_ENABLE_GLOBAL_CACHE=false YARN_ENABLE_MIRROR=false yarn install ${lock === null ? "--no-immutable" : "--immutable"}`,
       each: (script) => `yarn workspaces foreach --all run ${script}`,
       settings,
       writes: [".yarn", ".pnp.*", ...(lock === null ? ["yarn.lock"] : [])],

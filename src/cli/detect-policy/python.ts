@@ -22,6 +22,9 @@ const PROJECT_FILES = ["pyproject.toml", "setup.py", "setup.cfg"];
 const TEST_GROUPS = ["test", "tests", "testing", "dev"];
 const REQUIREMENTS = /^(requirements([-_./](base|dev|tests?|testing))?|(dev|tests?)[-_/]requirements)\.txt$/;
 const COMPILING_BACKEND = /maturin|meson|scikit.build|cython|setuptools.rust|pybind11/i;
+/** Tools that projects list beside their test dependencies, and that no test run needs. */
+const OTHER_TOOLS =
+  /^\s*(#|$|(black|build|coverage|flake8|isort|mypy|nox|pre-commit|pylint|pyright|ruff|sphinx|tox|twine|wheel)(?![\w-]))/i;
 const REPORT = ".reports/pytest.xml";
 
 /** Whether the repository declares itself a Python project, rather than only holding some Python files. */
@@ -37,10 +40,12 @@ export async function detectPython(tree: Tree): Promise<Stack | null> {
   const has = (path: string) => tree.list.includes(path);
   const pyproject = await readPyproject(tree);
   const { project } = pyproject;
-  const extra =
-    TEST_GROUPS.find((name) => name in project["optional-dependencies"]) ?? (await setuptoolsExtra(tree));
-  const group = TEST_GROUPS.find((name) => name in pyproject["dependency-groups"]);
-  const requirements = tree.list.filter((path) => REQUIREMENTS.test(path));
+  const extra = testGroupOf(project["optional-dependencies"]) ?? (await setuptoolsExtra(tree));
+  const group = testGroupOf(pyproject["dependency-groups"]);
+  const requirements: string[] = [];
+  for (const file of tree.list.filter((path) => REQUIREMENTS.test(path))) {
+    if ((await tree.read(file))?.split("\n").some(isNeeded)) requirements.push(file);
+  }
   const isCompiled =
     pyproject["build-system"].requires.some((tool) => COMPILING_BACKEND.test(tool)) ||
     (await anyHolds(tree, ["setup.py"], /ext_modules/));
@@ -95,6 +100,12 @@ export async function detectPython(tree: Tree): Promise<Stack | null> {
       cachePaths: [".venv", "**/*.egg-info"],
     },
   };
+}
+
+const isNeeded = (entry: unknown) => typeof entry !== "string" || !OTHER_TOOLS.test(entry);
+
+function testGroupOf(declared: Record<string, unknown[]>): string | undefined {
+  return TEST_GROUPS.find((name) => declared[name]?.some(isNeeded));
 }
 
 async function readPyproject(tree: Tree) {
