@@ -217,6 +217,11 @@ describe("junit", () => {
     );
   });
 
+  it("cannot judge by reports past the limit", async () => {
+    const run = "mkdir out; head -c 40000000 /dev/zero > out/a.xml";
+    await expect(check({ run, junit })).rejects.toMatchObject(lastingFault("over the limit"));
+  });
+
   it("counts the failures that it does not list", async () => {
     const { findings } = await checkReport(
       report('<testcase name="a"><failure message="no"/></testcase>'.repeat(130)),

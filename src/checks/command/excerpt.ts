@@ -1,4 +1,4 @@
-import { clip, firstLine } from "../../core/text.ts";
+import { clip } from "../../core/text.ts";
 
 const MAX_CHARS = 3000;
 const MAX_LINE_CHARS = 400;
@@ -22,16 +22,14 @@ const FAILURE =
 /** Words that may mean the same, but also turn up in the logs of passing tests. */
 const TROUBLE = /\b(error|fail(ed|ure)?|fatal|assert\w*)\b/i;
 
+/** Also shortens long lines, and keeps two of a run of equal ones. */
 export function withoutNoise(text: string): string {
   return text
     .replace(TAP_PASS, "")
     .split("\n")
-    .map((line) =>
-      line.length > MAX_LINE_CHARS
-        ? line.slice(0, line.search(/\S|$/) % 40) + firstLine(line, MAX_LINE_CHARS)
-        : line.trimEnd(),
-    )
+    .map((line) => (line.length > MAX_LINE_CHARS ? `${line.slice(0, MAX_LINE_CHARS)}…` : line.trimEnd()))
     .filter((line) => !NOISE.some((pattern) => pattern.test(line)))
+    .filter((line, index, lines) => line !== lines[index - 1] || line !== lines[index - 2])
     .join("\n")
     .replaceAll(/\n{3,}/g, "\n\n")
     .trim();

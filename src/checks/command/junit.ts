@@ -3,10 +3,11 @@ import sax from "sax";
 import { messageOf } from "../../core/errors.ts";
 
 const CHUNK_CHARS = 64 * 1024;
+const MAX_DEPTH = 100;
 export const MAX_FAILURES = 100;
 
 // pytest puts a whole assertion in one attribute, which can be past the default of 64 KiB.
-Object.assign(sax, { MAX_BUFFER_LENGTH: 2 ** 21 });
+Object.assign(sax, { MAX_BUFFER_LENGTH: 2 ** 20 });
 
 type Attributes = Record<string, string | undefined>;
 
@@ -43,18 +44,19 @@ export async function tallyReport(xml: string, tally: Tally): Promise<void> {
   const scopes: Scope[] = [];
   let problem: TestFailure["problems"][number] | undefined;
   let hasRoot = false;
+  let depth = 0;
 
   parser.onerror = (error) => {
     throw error;
   };
   parser.onopentag = ({ name, attributes }) => {
+    if (++depth > MAX_DEPTH) throw new Error("its elements are nested too deeply");
     const test = attributes as Attributes;
     const scope = scopes.at(-1);
     const isSuite = name === "testsuites" || name === "testsuite";
     if (!scope && !isSuite) throw new Error("its root is neither <testsuites> nor <testsuite>");
     hasRoot = true;
     if (isSuite || name === "testcase") {
-      if (scopes.length > 100) throw new Error("its suites are nested too deeply");
       scopes.push({
         test,
         suites: scopes.map((outer) => outer.test),
@@ -68,14 +70,15 @@ export async function tallyReport(xml: string, tally: Tally): Promise<void> {
       scope.isSkipped = true;
       scope.isTodo = test.type === "todo";
     } else if (scope && (name === "failure" || name === "error")) {
-      problem = { message: test.message ?? "", detail: "" };
+      problem = { message: compact(test.message ?? ""), detail: "" };
       scope.problems.push(problem);
     }
   };
   parser.ontext = parser.oncdata = (text) => {
-    if (problem) problem.detail += text;
+    if (problem) problem.detail += compact(text);
   };
   parser.onclosetag = (name) => {
+    depth--;
     if (name === "failure" || name === "error") problem = undefined;
     const scope = /^test(case|suites?)$/.test(name) && scopes.pop();
     if (scope) count(scope, tally);
@@ -94,6 +97,9 @@ export async function tallyReport(xml: string, tally: Tally): Promise<void> {
   if (!hasRoot) throw new InvalidReport("it is empty");
 }
 
+/** sax builds strings a character at a time, and V8 keeps every piece until the string is copied. */
+const compact = structuredClone;
+
 function count(scope: Scope, tally: Tally): void {
   const { test, problems, isCase, before } = scope;
   // node:test counts a failing `todo` test, which it also marks as skipped, among its suite's failures.
@@ -106,7 +112,8 @@ function count(scope: Scope, tally: Tally): void {
   }
   if (problems.length > 0 && !scope.isTodo) {
     tally.ran++;
-    if (++tally.failed <= MAX_FAILURES) tally.failures.push(scope);
+    if (++tally.failed <= MAX_FAILURES)
+      tally.failures.push(compact({ test, suites: scope.suites, problems }));
   } else if (isCase && scope.isSkipped) tally.skipped++;
   else if (isCase) tally.ran++;
 }

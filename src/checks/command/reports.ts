@@ -6,7 +6,7 @@ import { withoutNoise } from "./excerpt.ts";
 import { InvalidReport, MAX_FAILURES, type Tally, tallyReport, type TestFailure } from "./junit.ts";
 import type { Places } from "./places.ts";
 
-const MAX_REPORT_BYTES = 64 * 2 ** 20;
+const MAX_REPORT_BYTES = 32 * 2 ** 20;
 const MAX_MESSAGE_CHARS = 2000;
 
 /** What the reports that match a glob add up to, or a sentence on why they cannot be read. */
@@ -48,7 +48,10 @@ function describeTest(
   places: Places,
   clean: (text: string) => string,
 ): Finding {
-  const tidy = (text = "") => clean(text).replaceAll(/\r\n?/g, "\n").trim();
+  const tidy = (text = "") =>
+    clip(clean(text), 20 * MAX_MESSAGE_CHARS)
+      .replaceAll(/\r\n?/g, "\n")
+      .trim();
   const accounts = problems.slice(0, 5).map((problem) => {
     const [message, detail] = [tidy(problem.message), tidy(problem.detail)];
     const headline = firstLine(message, 300);
