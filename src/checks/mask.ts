@@ -21,6 +21,7 @@ export async function createMask(
 
 /** A value as it stands in JSON and in a URL. */
 function escapedForms(value: string): string[] {
+  if (/^[\w.-]+$/.test(value)) return [value];
   return [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(Buffer.from(value).toString())];
 }
 

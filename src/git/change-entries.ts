@@ -51,9 +51,9 @@ async function listEntries({ repository, base, head }: Change, signal?: AbortSig
 /** The commits that the head has and the base lacks, parents first. Renames are not looked for. */
 export async function readCommits(change: Change, signal?: AbortSignal): Promise<CommitEntries[]> {
   const args = [
-    ...["log", "--format=%H", "--topo-order", "--reverse", `--max-count=${CHANGE_LIMITS.commits + 1}`],
-    ...[...EVERY_FILE, ...RAW, "-c", "--root", "--no-renames", `${change.base}..${change.head}`, "--"],
-  ];
+    ["log", "--format=%H", "--topo-order", "--reverse", `--max-count=${CHANGE_LIMITS.commits + 1}`],
+    [...EVERY_FILE, ...RAW, "-c", "--root", "--no-renames", `${change.base}..${change.head}`, "--"],
+  ].flat();
   const commits: CommitEntries[] = [];
   let versions = 0;
   for await (const item of parseRaw(change.repository.stream(args, { signal }))) {

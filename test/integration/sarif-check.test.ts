@@ -15,7 +15,7 @@ it.each([
   ["is empty", { run: "exit 2", network: true }, true],
   ["is not JSON", { run: "echo Scanning; cat out" }, false],
   ["did not write out", { run: "true", report: "out" }, false],
-  ["over 64 MiB", { run: "cat out; head -c 68000000 /dev/zero" }, false],
+  ["over 32 MiB", { run: "cat out; head -c 34000000 /dev/zero" }, false],
 ])("is broken when it says %s: %j", async (reason, fields, passing) => {
   await expect(scanChange(undefined, clean, fields)).rejects.toMatchObject({
     details: { passing, reason: expect.stringContaining(reason) },

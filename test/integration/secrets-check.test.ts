@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { expect, it, vi } from "vitest";
 import { createMask } from "../../src/checks/mask.ts";
 import { runSecretsCheck } from "../../src/checks/secrets/index.ts";
@@ -51,7 +52,7 @@ it("cannot be switched off by the change", async () => {
   };
   const { findings } = await judge(branch(undefined, { ...hiding, ...settings }));
   const rejected = findings.filter(({ severity }) => severity === "error").map(({ path }) => path);
-  expect(rejected.sort()).toEqual(Object.keys(hiding).sort());
+  expect(new Set(rejected)).toEqual(new Set(Object.keys(hiding)));
 });
 
 it.each([
@@ -162,6 +163,14 @@ it("refuses a file that is too large to scan", async () => {
   await expect(judge(repository)).rejects.toMatchObject({
     details: { passing: false, reason: expect.stringContaining("huge.bin is over 128 MiB") },
   });
+});
+
+it("refuses more commits than it will read", async () => {
+  const repository = makeRepository();
+  const commit = "commit refs/heads/work\ncommitter test <test@example.com> 0 +0000\ndata 0\n";
+  const input = `${commit}from ${repository.base}\n${commit.repeat(10_000)}`;
+  execFileSync("git", ["fast-import", "--quiet"], { cwd: repository.path, input });
+  await expect(judge(repository)).rejects.toThrow("more than 10000 commits");
 });
 
 it("masks added, removed and passing secrets, and scans the change once", async () => {

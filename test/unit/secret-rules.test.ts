@@ -52,6 +52,8 @@ it.each([
   'password: "${DB_PASSWORD_2}"',
   "token: ${{ secrets.GITHUB_TOKEN }}",
   "const token = sha256Token1;",
+  'const IMDS_TOKEN = "x-aws-ec2-metadata-token";',
+  'if(e.keywordToken===102&&e.name.text==="a")',
   "secret = config.oauth2.v1Secret",
   'const RESET_PASSWORD = "auth/reset-password";',
   'apiKey: "your-api-key-1234"',

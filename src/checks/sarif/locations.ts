@@ -9,14 +9,24 @@ const MAX_BASE_DEPTH = 32;
 /** `path` is relative to the scanned tree. Anything outside the tree keeps its `uri`. */
 export type Place = { path?: string; uri?: string };
 
+export type Locator = (location: ArtifactLocation | null | undefined) => Place;
+
 /** Follows artifact indexes and base ids. `root` is where the tree was when the scanner ran. */
-export function locate(run: Run, location: ArtifactLocation | null | undefined, root: string): Place {
-  const direct = location?.uri ? location : run.artifacts?.[location?.index ?? -1]?.location;
-  if (!direct?.uri) return {};
-  const absolute = resolve(run, direct, root, 0);
-  const path = absolute === null ? null : inside(root, absolute);
-  if (path === "") return {};
-  return path === null ? { uri: direct.uri } : { path };
+export function createLocator(run: Run, root: string): Locator {
+  const known = new Map<string, Place>();
+  return (location) => {
+    const direct = location?.uri ? location : run.artifacts?.[location?.index ?? -1]?.location;
+    if (!direct?.uri) return {};
+    const key = `${direct.uriBaseId}\0${direct.uri}`;
+    let place = known.get(key);
+    if (!place) {
+      const absolute = resolve(run, direct, root, 0);
+      const path = absolute === null ? null : inside(root, absolute);
+      place = path === null ? { uri: direct.uri } : path === "" ? {} : { path };
+      known.set(key, place);
+    }
+    return place;
+  };
 }
 
 function resolve(run: Run, { uri, uriBaseId }: ArtifactLocation, root: string, depth: number): string | null {

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
-import { locate, type Place } from "./locations.ts";
+import { createLocator, type Locator, type Place } from "./locations.ts";
 import { formatMessage, readRules } from "./rules.ts";
 import { type Level, logSchema, type Result, resultSchema, type Run } from "./schema.ts";
 
-const MAX_RESULTS = 100_000;
+const MAX_RESULTS = 50_000;
 
 /** One problem that a scanner reports. */
 export interface Alert extends Place {
@@ -32,7 +32,8 @@ export async function parseReport(text: string, root: string, pause: () => Promi
   await pause();
   const report: Report = { alerts: [], unscanned: [] };
   for (const [runIndex, run] of validate(logSchema, json, []).runs.entries()) {
-    report.unscanned = report.unscanned.concat(checkInvocations(run, root));
+    const locate = createLocator(run, root);
+    report.unscanned = report.unscanned.concat(checkInvocations(run, locate));
     // The spec keeps an empty list for "nothing found". No list means that the scan did not happen.
     if (!run.results) throw new UnusableReport("has no `results`, so the scan did not run");
     if (run.externalPropertyFileReferences?.results?.length) {
@@ -43,13 +44,18 @@ export async function parseReport(text: string, root: string, pause: () => Promi
       const result = validate(resultSchema, raw, ["runs", runIndex, "results", index]);
       if (!isProblem(result)) continue;
       const { rule, level, message } = describe(result);
-      const alert = {
+      const { path, uri, line, aboutWholeFile } = placeOf(run, result, locate);
+      const alert: Alert = {
         rule,
         level,
         message: message.replaceAll(`${root}/`, ""),
-        ...placeOf(run, result, root),
+        path,
+        uri,
+        line,
+        aboutWholeFile,
+        suppressed: isSuppressed(result),
       };
-      if (report.alerts.push({ ...alert, suppressed: isSuppressed(result) }) > MAX_RESULTS) {
+      if (report.alerts.push(alert) > MAX_RESULTS) {
         throw new UnusableReport(
           `has more than ${MAX_RESULTS} results. Scan fewer files, or with fewer rules`,
         );
@@ -83,7 +89,7 @@ function validate<Value>(schema: z.ZodType<Value>, value: unknown, at: (string |
 }
 
 /** Throws if the run failed as a whole, and returns the single files that it failed on. */
-function checkInvocations(run: Run, root: string): Report["unscanned"] {
+function checkInvocations(run: Run, locate: Locator): Report["unscanned"] {
   return (run.invocations ?? []).flatMap((invocation) => {
     const errors = [
       ...(invocation.toolConfigurationNotifications ?? []),
@@ -91,7 +97,7 @@ function checkInvocations(run: Run, root: string): Report["unscanned"] {
     ]
       .filter(({ level }) => level === "error")
       .map(({ message, locations }) => ({
-        path: locate(run, locations?.[0]?.physicalLocation?.artifactLocation, root).path ?? "",
+        path: locate(locations?.[0]?.physicalLocation?.artifactLocation).path ?? "",
         message: formatMessage(message ?? {}, run.tool.driver) || "no reason given",
       }));
     const general = errors.find(({ path }) => path === "");
@@ -116,9 +122,9 @@ function isSuppressed({ suppressions }: Result): boolean {
   return statuses.length > 0 && statuses.every((status) => status === "accepted");
 }
 
-function placeOf(run: Run, result: Result, root: string): Place & Pick<Alert, "line" | "aboutWholeFile"> {
+function placeOf(run: Run, result: Result, locate: Locator): Place & Pick<Alert, "line" | "aboutWholeFile"> {
   const physical = result.locations?.find((each) => each.physicalLocation)?.physicalLocation;
-  const place = locate(run, physical?.artifactLocation ?? result.analysisTarget, root);
+  const place = locate(physical?.artifactLocation ?? result.analysisTarget);
   const logical = result.locations?.[0]?.logicalLocations?.[0];
   if (!place.path)
     return {
@@ -126,6 +132,10 @@ function placeOf(run: Run, result: Result, root: string): Place & Pick<Alert, "l
       aboutWholeFile: true,
     };
   const { startLine, endLine, endColumn } = physical?.region ?? {};
-  if (!startLine || startLine < 1) return { ...place, aboutWholeFile: true };
-  return { ...place, line: startLine, aboutWholeFile: (endLine ?? startLine) === 1 && endColumn === 1 };
+  if (!startLine || startLine < 1) return { path: place.path, aboutWholeFile: true };
+  return {
+    path: place.path,
+    line: startLine,
+    aboutWholeFile: (endLine ?? startLine) === 1 && endColumn === 1,
+  };
 }

@@ -8,7 +8,7 @@ import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
 import { parseReport, type Report, UnusableReport } from "./report.ts";
 
-const MAX_REPORT_BYTES = 64 * 2 ** 20;
+const MAX_REPORT_BYTES = 32 * 2 ** 20;
 const MAX_QUOTED_CHARS = 1500;
 
 /** A shell, like the sandbox, reports a killed program as 128 plus the signal. */

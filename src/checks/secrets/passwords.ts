@@ -5,7 +5,7 @@ const NAME = String.raw`(?<name>pass(?:word|wd|phrase)|[_.-](?:pass|pwd)|secret|
 const TYPE = String.raw`(?::[ \t]*&?\w{3,12}|[ ]string)?`;
 const ASSIGN = String.raw`(?:\\?["'])?\]?${TYPE}(?<operator>[ \t]{0,40}(?::=|=>|=|:)[ \t]{0,40})`;
 const QUOTED = String.raw`[bru]?\\?(?<quote>["'\x60])(?<quoted>[^\s"'\x60\\]{8,2000})\\?\k<quote>`;
-const BARE = String.raw`(?<bare>[^\s"'\x60\\()[\]{}<>,;]{8,2000})(?=[\s"']|$)`;
+const BARE = String.raw`(?<bare>[\w+/][^\s"'\x60\\()[\]{}<>,;|]{7,500})(?=[\s"']|$)`;
 const ASSIGNMENT = new RegExp(`${NAME}${ASSIGN}(?:${QUOTED}|${BARE})`, "gi");
 
 const BEARER = /\bBearer (?<value>[\w.~+/-]{24,2000}=*)/g;
@@ -20,6 +20,9 @@ const STOCK_PASSWORD =
 /** Names of other things: a path, a URL, a property, a password's hash, an encrypted value, a version. */
 const REFERENCE =
   /^[.~]{0,2}\/[\w.-]{1,16}\/|:\/\/|^arn:|^[a-z_$][\w$]{0,24}(?:[?!]?\.[a-z_$][\w$]{0,24})+$|^\$\w{1,8}\$|^(?:ENC|sha\d+|pbkdf2)[-_[(:]|^[~^>=v]*\d+\.\d+\./i;
+/** As in x-aws-ec2-metadata-token. */
+const JOINED_WORDS =
+  /^(?:(?:[a-z]+\d{0,3}|\d{1,4})(?:[-_.:/]|$)){2,}$|^(?:(?:[A-Z]+\d{0,3}|\d{1,4})(?:[-_]|$)){2,}$/;
 /** Keys that are made to be published. */
 const PUBLISHABLE = /^pk_(?:live|test)_|^phc_|^0x[\da-f]{40}$/i;
 
@@ -31,7 +34,8 @@ export function findPasswords(text: string): Match[] {
 function* findAssigned(text: string): Generator<Match> {
   for (const { 0: whole, index, groups = {} } of text.matchAll(ASSIGNMENT)) {
     const { name = "", operator, quoted, bare = "" } = groups;
-    const value = quoted ?? bare;
+    // In a URL's query, the next parameter ends the value.
+    const value = quoted ?? bare.replace(/&(?:&|\w+=).*/, "");
     if (isPlaceholder(value) || REFERENCE.test(value) || PUBLISHABLE.test(value)) continue;
     // Without quotes, the value may be code, unless it is written as in a .env file.
     const literal = quoted !== undefined || (operator === "=" && name === name.toUpperCase());
@@ -85,7 +89,9 @@ function* findInUrls(text: string): Generator<Match> {
 function looksRandom(value: string, minChars: number): boolean {
   if (value.length < minChars || !/[a-z]/i.test(value) || new Set(value).size < 8) return false;
   if (/^[\da-f-]{32,}$/i.test(value)) return true;
+  if (JOINED_WORDS.test(value)) return false;
+  if ((value.match(/[a-z]\d+(?=[a-z])/gi)?.length ?? 0) >= 3 && /^\w+$/.test(value)) return true;
   const runs = value.match(/[A-Z]?[a-z]+|[A-Z]+|\d+|[^\w./:-]+/g) ?? [];
   const charsPerRun = runs.join("").length / runs.length;
-  return /\d/.test(value) ? charsPerRun < 3.6 : value.length >= 14 && charsPerRun < 3.2;
+  return /\d/.test(value) ? charsPerRun < 3.6 : charsPerRun < (value.length < 14 ? 2.5 : 3.2);
 }

@@ -23,7 +23,7 @@ export interface Scan {
 }
 
 /** Counted once in each version of each file. */
-const MAX_SECRETS = 50_000;
+const MAX_SECRETS = 20_000;
 const CACHE_BYTES = 32 * 2 ** 20;
 
 /** Commit ids fix all that is scanned, so a scan never goes stale. */
