@@ -13,6 +13,10 @@ export const correctionSchema = z.object({
   taskId: z.string(),
   /** The rejected commit. */
   head: z.string(),
+  /** Its merge base. Null when the project has no repository. */
+  base: z.string().nullable(),
+  /** What the change is meant to do, as it was submitted. */
+  description: z.string().nullable(),
   gate: gateSchema,
   reason: z.string(),
   diagnosis: z.string(),

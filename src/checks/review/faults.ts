@@ -1,9 +1,9 @@
 import { APICallError } from "ai";
 import { Fault, messageOf } from "../../core/errors.ts";
+import { readRetryAfter } from "../../core/retry-after.ts";
 import { firstLine } from "../../core/text.ts";
 import { modelFault, type Review } from "./review.ts";
 
-const MAX_RETRY_AFTER_SECONDS = 24 * 3600;
 /** Servers agree on no status or code for it. */
 const OVERFLOW = /context[ _-](length|window|size|limit)|(prompt|input) is too long/i;
 
@@ -35,7 +35,7 @@ export function classifyFailure(review: Review, error: unknown): Fault {
     new Fault(reason, {
       origin: "model",
       passing: true,
-      ...readRetryAfter(responseHeaders?.["retry-after"]),
+      retryAfterSeconds: readRetryAfter(responseHeaders?.["retry-after"], Date.now()),
     });
 
   const model = `The model ${check.model.name}`;
@@ -57,12 +57,4 @@ function advise({ check: { model } }: Review, status: number): string {
   if (status < 400) return "redirects are not followed: set model.baseUrl to the final address";
   if (status === 404) return "check model.name and model.baseUrl, which usually ends in /v1";
   return "check the model's settings in the policy";
-}
-
-/** Retry-After is a number of seconds or an HTTP date. */
-function readRetryAfter(header: string | undefined): { retryAfterSeconds?: number } {
-  if (!header) return {};
-  const seconds = Number.isNaN(Number(header)) ? (Date.parse(header) - Date.now()) / 1000 : Number(header);
-  if (Number.isNaN(seconds)) return {};
-  return { retryAfterSeconds: Math.min(Math.max(Math.ceil(seconds), 0), MAX_RETRY_AFTER_SECONDS) };
 }

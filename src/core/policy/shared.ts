@@ -1,6 +1,6 @@
 import { z } from "zod";
 
-const MAX_TIMEOUT_SECONDS = 30 * 24 * 3600;
+const MAX_TIMEOUT_SECONDS = 14 * 24 * 3600;
 
 export const secondsSchema = z.number().positive().max(MAX_TIMEOUT_SECONDS);
 

@@ -1,0 +1,83 @@
+import { type Cycle, fits, workOf } from "../cycle.ts";
+import type { CheckResult } from "../findings.ts";
+import { agentOf, isReusable } from "../task.ts";
+import type { Draft } from "./draft.ts";
+import type { InputOf, Report } from "./inputs.ts";
+import { park } from "./parking.ts";
+import { currentRules, openRound } from "./rounds.ts";
+import { conclude, defer } from "./verdicts.ts";
+
+export function claim(draft: Draft, { jobId, worker, attempt }: InputOf<"claim">): void {
+  const { task, cycle } = draft;
+  const work = cycle?.jobId === jobId && !cycle.attempt && fits(cycle, task) && workOf(cycle);
+  if (!work) throw draft.refusal("no longer needs this job.");
+
+  Object.assign(cycle, { workerId: worker, attempt, dueAt: null, turn: null });
+  if (work !== "correct") {
+    const done = task.roundState.results?.filter(isReusable).map((result) => result.name);
+    const subagent = draft.rules.policy[work].find((check) => !done?.includes(check.name))?.name ?? null;
+    if (cycle.gate !== work) cycle.insertedAt = draft.context.now;
+    Object.assign(cycle, { gate: work, step: "in_progress", nextAction: null, subagent });
+  }
+  if (task.roundState.fault) draft.note({ fault: undefined });
+  draft.record("claimed", { worker, work, attempt });
+}
+
+/** Applies what a worker reports, if its attempt still holds the cycle. */
+export function report(draft: Draft, input: Report & { attempt: string }): void {
+  const { task, cycle } = draft;
+  if (cycle?.attempt !== input.attempt || !fits(cycle, task)) {
+    throw draft.refusal("has moved on: this attempt no longer holds it.");
+  }
+  if (input.type === "fault") return defer(draft, cycle, input.fault);
+  if (input.type === "hand_over") {
+    keepResults(draft, input.results);
+    draft.record("handed_over", { worker: cycle.workerId ?? "" });
+    return draft.requeue(cycle);
+  }
+
+  const correcting = input.type === "fix" || input.type === "deliver";
+  if (correcting !== (cycle.nextAction === "correct")) throw draft.refusal(`is ${task.status}.`);
+  switch (input.type) {
+    case "progress":
+      cycle.subagent = input.subagent;
+      return keepResults(draft, input.results);
+    case "spend":
+      // A total, not a step, so that a report that is sent twice counts once.
+      task.tokensUsed = Math.max(task.tokensUsed, input.tokensUsed);
+      return;
+    case "judge":
+      return conclude(draft, cycle, input.results, input.fault);
+    case "park":
+      keepResults(draft, input.results);
+      return park(draft, cycle, input);
+    case "fix":
+      draft.note({ fix: input.commit });
+      return draft.record("fixed", { commit: input.commit });
+    case "deliver":
+      return deliver(draft, cycle, input);
+  }
+}
+
+/** Adds to the results that a later attempt may reuse. */
+function keepResults(draft: Draft, results: CheckResult[]): void {
+  const kept = new Map(draft.task.roundState.results?.map((result) => [result.name, result]));
+  for (const result of results) {
+    const { name, outcome, durationMs } = result;
+    if (kept.get(name)?.outcome !== outcome) draft.record("checked", { name, outcome, durationMs });
+    kept.set(name, result);
+  }
+  if (kept.size > 0) draft.note({ results: [...kept.values()] });
+}
+
+function deliver(draft: Draft, cycle: Cycle, { next }: InputOf<"deliver">): void {
+  const { task } = draft;
+  const agent = agentOf(task, draft.rules.policy);
+  draft.record("delivered", { id: task.roundState.correction?.id ?? "", agent: agent.type });
+  if (next?.head === task.head) return draft.block(cycle.gate, "agent", "The agent changed nothing.");
+  if (next) return openRound(draft, next, currentRules(draft), "the agent");
+
+  draft.cycle = null;
+  draft.note({ delivered: true });
+  task.deadline = agent.timeoutSeconds === undefined ? null : draft.after(agent.timeoutSeconds);
+}

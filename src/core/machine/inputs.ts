@@ -1,0 +1,54 @@
+import type { FaultDetails } from "../errors.ts";
+import type { CheckResult, Judgement } from "../findings.ts";
+import type { Gate } from "../gates.ts";
+import type { Revision, Rules, Source } from "../task.ts";
+
+export interface Submit {
+  type: "submit";
+  rules: Rules;
+  revision: Revision;
+  source: Source;
+  description: string | undefined;
+  /** Taken before the refs were pinned, so that a slow pin cannot undo a later one. */
+  ticket: number;
+  by: string;
+}
+
+export interface Operator {
+  by: string;
+  reason?: string;
+}
+
+/** Why a worker no longer runs an attempt. Only the last two count against the cycle. */
+export type ReleaseCause = "hand_over" | "database_outage" | "worker_died" | "worker_silent";
+
+/** What the attempt that holds a job reports. */
+export type Report =
+  | { type: "progress"; results: CheckResult[]; subagent: string }
+  | { type: "spend"; tokensUsed: number }
+  | { type: "judge"; results: CheckResult[]; fault?: FaultDetails }
+  | { type: "park"; results: CheckResult[]; check: string; timeoutSeconds: number; command?: string }
+  | { type: "fault"; fault: FaultDetails }
+  | { type: "fix"; commit: string }
+  | { type: "deliver"; next?: Revision }
+  | { type: "hand_over"; results: CheckResult[] };
+
+export interface Sweep {
+  type: "sweep";
+  /** What the sweep saw of the row's job. It holds only while the row still names that job. */
+  seen?: { jobId: string | null; job: "gone" | "active" };
+}
+
+/** Everything that can happen to a task. */
+export type Input =
+  | Submit
+  | { type: "claim"; jobId: string; worker: string; attempt: string }
+  | (Report & { attempt: string })
+  | { type: "release"; worker: string; attempt: string | null; cause: ReleaseCause }
+  | Sweep
+  | { type: "post"; check: string; head: string; judgement: Judgement; by: string }
+  | ({ type: "answer"; id: string; approved: boolean } & Operator)
+  | ({ type: "retry" | "cancel" } & Operator)
+  | { type: "override"; head: string; gate?: Gate; by: string; reason: string };
+
+export type InputOf<Type extends Input["type"]> = Input & { type: Type };

@@ -1,0 +1,47 @@
+import { GATE_NAMES } from "../gates.ts";
+import { gateOf } from "../task.ts";
+import { shortCommit } from "../text.ts";
+import type { Draft } from "./draft.ts";
+import type { InputOf, Operator } from "./inputs.ts";
+import { currentRules, openRound, resetCounts } from "./rounds.ts";
+import { enterGate, sendCorrection, waive } from "./verdicts.ts";
+
+export function retry(draft: Draft, { by, reason }: Operator): void {
+  const { task, cycle } = draft;
+  const early = cycle?.dueAt && gateOf(task) ? cycle : null;
+  if (task.status === "awaiting_user") throw draft.refusal("has passed, so there is nothing to retry.");
+  if (gateOf(task) && !early) throw draft.refusal(`is being judged. It is waiting on ${task.waitingOn}.`);
+
+  draft.record("retried", { by, reason });
+  task.state = { ...task.state, budgetFrom: task.tokensUsed };
+  const rules = currentRules(draft);
+  const { blockedAt, correction } = task.roundState;
+  if (task.blockedOrigin === "policy") resetCounts(draft);
+  // Under the same rules a cycle that could not finish goes on, so that what it recorded is not paid again.
+  else if (rules.id === task.rulesId) {
+    if (early) return draft.requeue(early);
+    if (blockedAt) return correction ? sendCorrection(draft, blockedAt) : enterGate(draft, blockedAt);
+  }
+  openRound(draft, task, rules, by);
+}
+
+export function cancel(draft: Draft, { by, reason }: Operator): void {
+  if (draft.task.status === "cancelled") return;
+  draft.record("cancelled", { by, reason });
+  draft.rest("cancelled");
+}
+
+export function override(draft: Draft, { head, gate: asked, by, reason }: InputOf<"override">): void {
+  const { task } = draft;
+  const { blockedAt, correction, unjudged } = task.roundState;
+  if (head !== task.head) throw draft.refusal(`is at ${task.head}, not ${shortCommit(head)}.`);
+  const gate = gateOf(task) ?? (task.status === "awaiting_correction" ? correction?.gate : blockedAt);
+  if (!gate) throw draft.refusal(`is ${task.status}, so no gate is holding it.`);
+  if (unjudged) throw draft.refusal("has a commit that no gate has seen. Retry the task first.");
+  if (asked && asked !== gate)
+    throw draft.refusal(`is held by ${GATE_NAMES[gate]}, not ${GATE_NAMES[asked]}.`);
+
+  const waiver = { gate, by, reason };
+  task.state = { ...task.state, waivers: [...(task.state.waivers ?? []), waiver] };
+  waive(draft, waiver);
+}

@@ -1,0 +1,61 @@
+import type { Cycle } from "../cycle.ts";
+import { GatefleetError } from "../errors.ts";
+import { GATE_NAMES, GATES } from "../gates.ts";
+import { keyOf } from "../names.ts";
+import { gateOf } from "../task.ts";
+import { shortCommit } from "../text.ts";
+import type { Draft } from "./draft.ts";
+import type { InputOf } from "./inputs.ts";
+
+/** With a command, the cycle waits for its approval; without one, for an external result. */
+export function park(draft: Draft, cycle: Cycle, { check, command, timeoutSeconds }: InputOf<"park">): void {
+  const on = command === undefined ? "external" : "approval";
+  // The result came in while the attempt was running earlier checks.
+  if (draft.task.roundState.posted?.some(({ name }) => on === "external" && name === check)) {
+    return draft.requeue(cycle);
+  }
+  if (command !== undefined) draft.note({ approval: { id: draft.context.newId(), check, command } });
+  const workerId = on === "approval" ? cycle.workerId : null;
+  draft.cycle = { ...cycle, parked: on, subagent: check, jobId: null, attempt: null, workerId, faults: 0 };
+  draft.task.deadline = draft.after(timeoutSeconds);
+  draft.record("parked", { check, on, command });
+}
+
+export function post(draft: Draft, { check, head, judgement, by }: InputOf<"post">): void {
+  const { task, cycle } = draft;
+  const { policy } = draft.rules;
+  if (head !== task.head) throw draft.refusal(`is at ${task.head}, not ${shortCommit(head)}.`);
+  const gate = GATES.find((at) => policy[at].some(({ name, type }) => type === "external" && name === check));
+  if (!gate) {
+    const message = `The policy of task ${keyOf(task)} has no external check named ${JSON.stringify(check)}.`;
+    throw new GatefleetError("not_found", message);
+  }
+  if (task.status !== "awaiting_qa" && gateOf(task) !== gate) {
+    throw draft.refusal(`is ${task.status}, so ${GATE_NAMES[gate]} no longer owns it.`);
+  }
+
+  // An attempt may already have read the first result, so it cannot be replaced.
+  const posted = task.roundState.posted ?? [];
+  const earlier = posted.find(({ name }) => name === check);
+  if (earlier?.outcome === judgement.outcome) return;
+  if (earlier) throw draft.refusal(`already has the result "${earlier.outcome}" for this check and round.`);
+
+  draft.note({ posted: [...posted, { ...judgement, name: check }] });
+  draft.record("posted", { check, outcome: judgement.outcome, by }, gate);
+  if (cycle?.parked === "external" && cycle.subagent === check) unpark(draft, cycle);
+}
+
+export function answer(draft: Draft, { id, approved, by, reason }: InputOf<"answer">): void {
+  const { approval, answers = [] } = draft.task.roundState;
+  if (approval?.id !== id) throw draft.refusal("is no longer waiting for this approval.");
+  const { command } = approval;
+  draft.note({ approval: undefined, answers: [...answers, { command, approved, reason }] });
+  draft.record("answered", { id, command, approved, by, reason });
+  if (draft.cycle) unpark(draft, draft.cycle);
+}
+
+/** The new job goes to the worker that holds the conversation, if there is one. */
+function unpark(draft: Draft, cycle: Cycle): void {
+  draft.task.deadline = null;
+  draft.requeue(cycle, { workerId: cycle.workerId });
+}

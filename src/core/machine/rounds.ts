@@ -1,0 +1,81 @@
+import type { TaskKey } from "../names.ts";
+import type { Revision, Rules, Task } from "../task.ts";
+import type { Draft } from "./draft.ts";
+import type { Submit } from "./inputs.ts";
+import { enterGate } from "./verdicts.ts";
+
+/** A task before its first round. It is never stored. */
+export function blankTask({ projectId, taskId }: TaskKey, { revision, rules }: Submit, now: string): Task {
+  return {
+    projectId,
+    taskId,
+    status: "cancelled",
+    round: 0,
+    head: revision.head,
+    base: null,
+    baseBranch: null,
+    branch: null,
+    source: "direct",
+    rulesId: rules.id,
+    description: null,
+    qaCorrections: 0,
+    secopsCorrections: 0,
+    blockedOrigin: null,
+    blockedReason: null,
+    waitingOn: null,
+    deadline: null,
+    tokensUsed: 0,
+    seq: 0,
+    state: { ticket: 0, submitted: revision.head },
+    roundState: {},
+    createdAt: now,
+    updatedAt: now,
+  };
+}
+
+export function submit(draft: Draft, { revision, rules, source, description, ticket, by }: Submit): void {
+  const { task } = draft;
+  if (ticket <= task.state.ticket) return;
+  // `run` asks again for the commit that it asked for before, even after the agent has replaced it.
+  const known = revision.head === task.head || (source === "run" && revision.head === task.state.submitted);
+  const same = known && revision.baseBranch === task.baseBranch && rules.id === task.rulesId;
+  task.state = { ...task.state, ticket, submitted: revision.head };
+  if (same && task.round > 0) return;
+
+  // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
+  if (task.source !== "fork" && (task.source !== "forge" || source === "fork")) task.source = source;
+  task.description = description ?? task.description;
+  if (source === "run") resetCounts(draft);
+  else if (task.blockedOrigin === "policy") {
+    if (revision.head !== task.head) draft.note({ unjudged: true });
+    bind(draft, revision, rules);
+    return draft.record("recorded", { by });
+  }
+  openRound(draft, revision, rules, by);
+}
+
+export function openRound(draft: Draft, revision: Revision, rules: Rules, by: string): void {
+  bind(draft, revision, rules);
+  draft.task.round += 1;
+  draft.task.roundState = {};
+  draft.record("submitted", { by, base: revision.base }, null);
+  enterGate(draft, "qa");
+}
+
+/** The rules for a round that nobody submitted. `run` brings its own, which another `run` must not replace. */
+export function currentRules(draft: Draft): Rules {
+  return draft.task.source === "run" ? draft.rules : draft.context.latest;
+}
+
+export function resetCounts({ task }: Draft): void {
+  task.qaCorrections = task.secopsCorrections = 0;
+  task.state = { ...task.state, budgetFrom: task.tokensUsed };
+}
+
+function bind(draft: Draft, { head, base, baseBranch, branch }: Revision, rules: Rules): void {
+  const { task } = draft;
+  if (head !== task.head || baseBranch !== task.baseBranch)
+    task.state = { ...task.state, waivers: undefined };
+  Object.assign(task, { head, base, baseBranch, branch, rulesId: rules.id });
+  draft.rules = rules;
+}

@@ -1,0 +1,94 @@
+import { diagnose } from "../correction.ts";
+import type { Cycle } from "../cycle.ts";
+import type { FaultDetails } from "../errors.ts";
+import type { CheckResult } from "../findings.ts";
+import { GATE_NAMES, type Gate } from "../gates.ts";
+import { agentOf, type Waiver } from "../task.ts";
+import { plural } from "../text.ts";
+import type { Draft } from "./draft.ts";
+
+export function enterGate(draft: Draft, gate: Gate): void {
+  const waiver = draft.task.state.waivers?.find((candidate) => candidate.gate === gate);
+  if (waiver) return waive(draft, waiver);
+  draft.resume(`awaiting_${gate}`);
+  draft.open("qa", gate === "secops" ? "run_secops" : null);
+}
+
+export function waive(draft: Draft, { gate, by, reason }: Waiver): void {
+  draft.record("verdict", { verdict: "overridden", checks: [], note: `Waived by ${by}: ${reason}` }, gate);
+  leaveGate(draft, gate);
+}
+
+function leaveGate(draft: Draft, gate: Gate): void {
+  draft.note({ results: undefined, correction: undefined, fix: undefined, delivered: undefined });
+  if (gate === "qa") enterGate(draft, "secops");
+  else draft.rest("awaiting_user");
+}
+
+/** Ends a gate's run. Any failed check rejects; otherwise anything short of a full account is a fault. */
+export function conclude(draft: Draft, cycle: Cycle, checks: CheckResult[], fault?: FaultDetails): void {
+  if (checks.some((check) => check.outcome === "failed")) return reject(draft, cycle, checks);
+
+  const accounted = new Set(checks.filter((check) => check.outcome !== "broken").map((check) => check.name));
+  const missing = draft.rules.policy[cycle.gate].find((check) => !accounted.has(check.name));
+  if (missing) {
+    draft.note({ results: checks });
+    const reason = `Check "${missing.name}" has no result.`;
+    return defer(draft, cycle, fault ?? { passing: false, origin: "infra", reason });
+  }
+
+  const none = checks.every((check) => check.outcome === "skipped");
+  const note = none ? "No check applied to this change: all were skipped." : undefined;
+  draft.record("verdict", { verdict: "approved", checks, note, attempt: cycle.attempt ?? undefined });
+  leaveGate(draft, cycle.gate);
+}
+
+function reject(draft: Draft, { gate, attempt }: Cycle, checks: CheckResult[]): void {
+  const { task } = draft;
+  const { maxCorrections } = draft.rules.policy;
+  const words = diagnose(gate, checks);
+  draft.record("verdict", { verdict: "changes_requested", checks, attempt: attempt ?? undefined });
+  draft.note({ results: undefined });
+
+  const counter = `${gate}Corrections` as const;
+  if (task[counter] >= maxCorrections) {
+    const cap = `${GATE_NAMES[gate]} may send ${plural(maxCorrections, "correction")} and has none left.`;
+    return draft.block(gate, "policy", `${cap} ${words.reason}`);
+  }
+
+  task[counter] += 1;
+  const { projectId, taskId, head, base, description } = task;
+  const [id, remaining] = [draft.context.newId(), maxCorrections - task[counter]];
+  draft.note({ correction: { id, projectId, taskId, head, base, description, gate, ...words, remaining } });
+  draft.record("correction", { id, reason: words.reason, remaining });
+  sendCorrection(draft, gate);
+}
+
+export function sendCorrection(draft: Draft, gate: Gate): void {
+  draft.resume("awaiting_correction");
+  draft.note({ delivered: undefined });
+  draft.open(gate, "correct");
+}
+
+/** Tries a cycle that could not do its work again later, or blocks it. Neither costs a correction. */
+export function defer(draft: Draft, cycle: Cycle, fault: FaultDetails): void {
+  const delays = draft.context.limits.retryDelaysSeconds;
+  const agent = agentOf(draft.task, draft.rules.policy);
+  // A webhook is tried until it accepts, so the agent's time-out ends its retries instead of their number.
+  const endless = cycle.nextAction === "correct" && agent.type === "webhook";
+  const delay = delays[cycle.faults] ?? (endless ? delays.at(-1) : undefined);
+  if (!fault.passing) return draft.block(cycle.gate, fault.origin, fault.reason);
+  if (delay === undefined) {
+    return draft.block(
+      cycle.gate,
+      fault.origin,
+      `${fault.reason} (tried ${plural(cycle.faults + 1, "time")})`,
+    );
+  }
+
+  const seconds = Math.max(delay, fault.retryAfterSeconds ?? 0);
+  if (endless) draft.task.deadline ??= draft.after(agent.timeoutSeconds);
+  draft.record("deferred", { reason: fault.reason, seconds });
+  draft.note({ fault: fault.reason });
+  draft.requeue(cycle, { faults: cycle.faults + 1, dueAt: draft.after(seconds) });
+}

@@ -1,0 +1,34 @@
+import type { TaskEvent } from "./events.ts";
+import type { Transition } from "./machine/machine.ts";
+import type { Task } from "./task.ts";
+import { type TaskView, type Verdict, viewOf } from "./task-view.ts";
+
+/** The body of a `notify` webhook. `data.verdicts` holds only what this transition decided. */
+export interface Notification {
+  /** `task.` and the new status, or `task.approval_requested`. */
+  type: string;
+  timestamp: string;
+  data: Omit<TaskView, "submissionPending"> & { seq: number };
+}
+
+/** What the outside is told of a transition: a new status, a new head, or a question for a person. */
+export function notificationOf(
+  before: Task | undefined,
+  { task, rules, events }: Transition,
+): Notification | null {
+  const asked = task.roundState.approval && task.roundState.approval.id !== before?.roundState.approval?.id;
+  const moved = task.status !== before?.status || task.round !== before.round || task.head !== before.head;
+  if (!moved && !asked) return null;
+  const { submissionPending: _, ...view } = viewOf(task, rules.policy, events.flatMap(verdictOf), false);
+  return {
+    type: `task.${asked ? "approval_requested" : task.status}`,
+    timestamp: new Date(events[0]?.at ?? task.updatedAt).toISOString(),
+    data: { ...view, seq: task.seq },
+  };
+}
+
+function verdictOf(event: TaskEvent): Verdict[] {
+  if (event.type !== "verdict" || !event.gate) return [];
+  const { verdict, checks, note } = event.data;
+  return [{ gate: event.gate, round: event.round, head: event.head, verdict, checks, note }];
+}

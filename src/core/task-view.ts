@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { correctionSchema } from "./correction.ts";
+import { verdictFields } from "./events.ts";
+import { checkResultSchema } from "./findings.ts";
+import { gateSchema } from "./gates.ts";
+import type { Policy } from "./policy/policy.ts";
+import { agentOf, ORIGINS, STATUSES, type Task } from "./task.ts";
+
+const verdictSchema = z.object({ gate: gateSchema, round: z.number(), head: z.string(), ...verdictFields });
+export type Verdict = z.infer<typeof verdictSchema>;
+
+/** A task as a line of a list. */
+export const taskSummarySchema = z.object({
+  projectId: z.string(),
+  taskId: z.string(),
+  status: z.enum(STATUSES),
+  head: z.string(),
+  round: z.number(),
+  waitingOn: z.string().nullable(),
+  updatedAt: z.string(),
+});
+export type TaskSummary = z.infer<typeof taskSummarySchema>;
+
+/** A task as the CLI, the library and the HTTP API show it. */
+export const taskViewSchema = taskSummarySchema.extend({
+  base: z.string().nullable(),
+  baseBranch: z.string().nullable(),
+  branch: z.string().nullable(),
+  description: z.string().nullable(),
+  agent: z.enum(["external", "command", "webhook", "custom"]),
+  corrections: z.object({ qa: z.number(), secops: z.number() }),
+  blocked: z.object({ origin: z.enum(ORIGINS), reason: z.string() }).nullable(),
+  correction: correctionSchema.nullable(),
+  approval: z.object({ id: z.string(), check: z.string(), command: z.string() }).nullable(),
+  /** Results so far of a gate that has no verdict yet. */
+  checks: z.array(checkResultSchema),
+  verdicts: z.array(verdictSchema),
+  tokensUsed: z.number(),
+  /** A submission through SQL is queued, so all of this is about to change. */
+  submissionPending: z.boolean(),
+  createdAt: z.string(),
+});
+export type TaskView = z.infer<typeof taskViewSchema>;
+
+export function viewOf(
+  task: Task,
+  policy: Policy,
+  verdicts: Verdict[],
+  submissionPending: boolean,
+): TaskView {
+  const { correction, approval, results } = task.roundState;
+  return {
+    projectId: task.projectId,
+    taskId: task.taskId,
+    status: task.status,
+    head: task.head,
+    base: task.base,
+    baseBranch: task.baseBranch,
+    branch: task.branch,
+    round: task.round,
+    description: task.description,
+    agent: agentOf(task, policy).type,
+    corrections: { qa: task.qaCorrections, secops: task.secopsCorrections },
+    waitingOn: task.waitingOn,
+    blocked: task.blockedOrigin && { origin: task.blockedOrigin, reason: task.blockedReason ?? "" },
+    correction: (task.status !== "cancelled" && correction) || null,
+    approval: approval ?? null,
+    checks: results ?? [],
+    verdicts,
+    tokensUsed: task.tokensUsed,
+    submissionPending,
+    createdAt: task.createdAt,
+    updatedAt: task.updatedAt,
+  };
+}
+
+/** Whether the fleet has done all it can, so that the next move is the caller's. */
+export function needsCaller({ status, agent, submissionPending }: TaskView): boolean {
+  if (submissionPending || status === "awaiting_qa" || status === "awaiting_secops") return false;
+  return status !== "awaiting_correction" || agent === "external";
+}
+
+/** Whether `given` is `head`, or an abbreviation of it as git prints them. */
+export function namesHead(given: string, head: string): boolean {
+  if (!/^[0-9a-f]{40,64}$/.test(head)) return given === head;
+  return given.length >= 7 && head.startsWith(given.toLowerCase());
+}

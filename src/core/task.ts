@@ -1,0 +1,125 @@
+import type { Correction } from "./correction.ts";
+import type { CheckResult, Judgement } from "./findings.ts";
+import type { Gate } from "./gates.ts";
+import type { TaskKey } from "./names.ts";
+import type { Policy } from "./policy/policy.ts";
+
+export const STATUSES = [
+  "awaiting_qa",
+  "awaiting_secops",
+  "awaiting_correction",
+  "awaiting_user",
+  "blocked",
+  "cancelled",
+] as const;
+export type Status = (typeof STATUSES)[number];
+
+export const ORIGINS = ["policy", "infra", "model", "agent"] as const;
+export type Origin = (typeof ORIGINS)[number];
+
+/** A project's repository and policy at one moment. The id is their hash, so a round can be bound to them. */
+export interface Rules {
+  id: string;
+  /** Null when heads are opaque revisions. */
+  repo: string | null;
+  policy: Policy;
+}
+
+/** What a round judges. */
+export interface Revision {
+  head: string;
+  /** The merge base. Null without a repository, like the two branches. */
+  base: string | null;
+  baseBranch: string | null;
+  /** The branch that a command agent may move. */
+  branch: string | null;
+}
+
+/**
+ * `run`: only that command executes the task. `forge`: a pull request.
+ * `fork`: a pull request whose commands get no variables, and which has no agent.
+ */
+export type Source = "direct" | "run" | "forge" | "fork";
+
+export interface Answer {
+  command: string;
+  approved: boolean;
+  reason?: string;
+}
+
+/** What is known within one round. A new round starts with none of it. */
+export interface RoundState {
+  /** The latest result of each check of the current gate. */
+  results?: CheckResult[];
+  /** Results of `external` checks, which may arrive before their turn. */
+  posted?: (Judgement & { name: string })[];
+  /** The command that a reviewer is waiting to run. */
+  approval?: { id: string; check: string; command: string };
+  answers?: Answer[];
+  correction?: Correction;
+  /** The command agent's commit, recorded before it is pushed. */
+  fix?: string;
+  delivered?: boolean;
+  /** Why the last attempt could not finish, while its retry is not yet due. */
+  fault?: string;
+  /** The gate at which the task was blocked. */
+  blockedAt?: Gate;
+  /** The head was recorded after the cap blocked the task, so no gate has seen it. */
+  unjudged?: boolean;
+}
+
+export interface Waiver {
+  gate: Gate;
+  by: string;
+  reason: string;
+}
+
+/** What outlives a round. */
+export interface TaskState {
+  /** The place of the latest submission in the order of all submissions. */
+  ticket: number;
+  /** The head that was last submitted. It differs from the task's once a command agent has fixed it. */
+  submitted: string;
+  /** The value of `tokensUsed` at the last `retry`, from which the budget counts. */
+  budgetFrom?: number;
+  /** Gates that an operator waived for the current head. */
+  waivers?: Waiver[];
+}
+
+/** A row of `engine.tasks`. Times are ISO strings from the database's clock. */
+export interface Task extends TaskKey, Revision {
+  status: Status;
+  round: number;
+  source: Source;
+  rulesId: string;
+  description: string | null;
+  qaCorrections: number;
+  secopsCorrections: number;
+  blockedOrigin: Origin | null;
+  blockedReason: string | null;
+  waitingOn: string | null;
+  /** When a parked cycle or a silent agent has been waited for long enough. */
+  deadline: string | null;
+  tokensUsed: number;
+  /** The number of the task's latest event. */
+  seq: number;
+  state: TaskState;
+  roundState: RoundState;
+  createdAt: string;
+  /** When the status or the round last changed. */
+  updatedAt: string;
+}
+
+/** The gate that owns the task's status, if one does. */
+export function gateOf({ status }: Pick<Task, "status">): Gate | null {
+  return status === "awaiting_qa" ? "qa" : status === "awaiting_secops" ? "secops" : null;
+}
+
+export function agentOf(task: Pick<Task, "source">, policy: Policy): Policy["agent"] {
+  return task.source === "fork" ? { type: "external" } : policy.agent;
+}
+
+/** Results that stand for the rest of their round. */
+export function isReusable({ outcome }: CheckResult): boolean {
+  return outcome === "passed" || outcome === "failed";
+}

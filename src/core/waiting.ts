@@ -1,0 +1,37 @@
+import { type Cycle, workOf } from "./cycle.ts";
+import { isError } from "./findings.ts";
+import { GATE_NAMES } from "./gates.ts";
+import { functionsFor } from "./lanes.ts";
+import type { State } from "./machine/draft.ts";
+import { firstLine, plural } from "./text.ts";
+
+/** Finishes the sentence "The task is waiting on …". Null when it waits on nothing. */
+export function describeWait(state: State): string | null {
+  const { task, cycle } = state;
+  if (task.status === "cancelled") return null;
+  if (task.status === "awaiting_user") return "a person, to take the change";
+  if (task.status === "blocked") {
+    return `an operator, to retry, override or cancel: ${firstLine(task.blockedReason ?? "", 300)}`;
+  }
+  if (cycle?.dueAt) return `a retry at ${cycle.dueAt}, after: ${firstLine(task.roundState.fault ?? "", 300)}`;
+
+  const { correction, approval } = task.roundState;
+  if (approval) return `a person, to approve or deny ${JSON.stringify(firstLine(approval.command, 200))}`;
+  if (cycle?.parked) return `the result of the external check "${cycle.subagent}"`;
+  if (correction && (!cycle || cycle.attempt)) {
+    const count = correction.findings.filter(isError).length;
+    return `the agent, to fix ${plural(count, `${GATE_NAMES[correction.gate]} finding`)}`;
+  }
+  if (!cycle) return "the sweep, to restore its job";
+  if (!cycle.attempt) return describeQueue(state, cycle);
+  return `${GATE_NAMES[cycle.gate]}${cycle.subagent ? ` check "${cycle.subagent}"` : ""}, on ${cycle.workerId}`;
+}
+
+function describeQueue(state: State, cycle: Cycle): string {
+  const work = workOf(cycle) ?? "qa";
+  const purpose = work === "correct" ? "to deliver the correction" : `to run ${GATE_NAMES[work]}`;
+  if (state.task.source === "run") return `\`gatefleet run\`, ${purpose}`;
+  if (cycle.workerId) return `a free slot on ${cycle.workerId}, to go on with the review`;
+  const functions = functionsFor(state, work);
+  return `a free worker${functions.length > 0 ? ` with the custom ${functions.join(" and ")}` : ""}, ${purpose}`;
+}
