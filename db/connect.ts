@@ -1,0 +1,174 @@
+import pg from "pg";
+import { GatefleetError } from "../src/core/errors.ts";
+import { explainFailure } from "./errors.ts";
+import type { Executor } from "./statement.ts";
+
+const POOL_SIZE = 6;
+const QUERY_TIMEOUT_MS = 60_000;
+
+// A frozen process must not keep its locks. The planner settings keep a plan that was made
+// while the queue was empty from scanning a table once it is full.
+const BEGIN = `begin isolation level read committed;
+  set local idle_in_transaction_session_timeout = 4000; set local tcp_user_timeout = 4000;
+  set local lock_timeout = 1000; set local plan_cache_mode = force_generic_plan; set local jit = off;
+  set local enable_seqscan = off; set local enable_bitmapscan = off;
+  set local enable_hashjoin = off; set local enable_mergejoin = off`;
+const TUNE_SESSION = "set jit = off; set enable_seqscan = off; set enable_bitmapscan = off";
+
+export interface Transaction extends Executor {
+  /** Commits right behind the statements already sent, without waiting for their results. */
+  commit(): Promise<void>;
+}
+
+/** A connection of one's own, for LISTEN and session locks. */
+export interface Session extends Executor {
+  /** False behind a pooler, where neither works. */
+  direct: boolean;
+  onNotification(listener: (payload: string) => void): void;
+  /** Resolves when the connection is lost or closed. */
+  ended: Promise<void>;
+  close(): void;
+}
+
+/** A connection pool. Statements are pipelined, and prepared unless a pooler is in the way. */
+export class Database implements Executor {
+  readonly #url: string;
+  readonly #directUrl: string | undefined;
+  readonly #pool: pg.Pool;
+  readonly #names = new Map<string, string>();
+  readonly #adopted = new WeakSet<pg.ClientBase>();
+  readonly #direct = new WeakSet<pg.ClientBase>();
+
+  constructor(url: string, directUrl?: string) {
+    this.#url = checkUrl(url, "DATABASE_URL");
+    this.#directUrl = directUrl && checkUrl(directUrl, "GATEFLEET_DIRECT_DATABASE_URL");
+    this.#pool = new pg.Pool({ ...settingsFor(url), max: POOL_SIZE, idleTimeoutMillis: 300_000 });
+    // A lost connection fails the statement that next uses it, which is where it is reported.
+    this.#pool.on("error", () => {});
+    this.#pool.on("connect", (client) => client.on("error", () => {}));
+  }
+
+  async executeSql(text: string, values?: unknown[]): Promise<{ rows: unknown[] }> {
+    return this.#withClient((client) => this.#query(client, text, values));
+  }
+
+  /** Commits when `work` returns, unless it already has. */
+  async transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+    return this.#withClient(async (client) => {
+      // The first failure is the cause. Later statements fail only because the transaction has.
+      let failure: unknown;
+      let committed: Promise<void> | undefined;
+      const executeSql = (text: string, values?: unknown[]) =>
+        this.#query(client, text, values).catch((error: unknown) => Promise.reject((failure ??= error)));
+      const commit = () =>
+        (committed ??= executeSql("commit").then(() => (failure ? Promise.reject(failure) : undefined)));
+      executeSql(BEGIN).catch(() => {});
+      const result = await work({ executeSql, commit });
+      await commit();
+      return result;
+    });
+  }
+
+  async openSession(timeoutMs: number): Promise<Session> {
+    const url = this.#directUrl ?? this.#url;
+    const client = new pg.Client({ ...settingsFor(url), query_timeout: timeoutMs });
+    const close = () => void client.connection.stream.destroy();
+    const ended = new Promise<void>((resolve) => client.on("end", resolve).on("error", close));
+    try {
+      await client.connect();
+      await this.#adopt(client);
+    } catch (error) {
+      close();
+      throw explainFailure(error, addressOf(url));
+    }
+    return {
+      direct: this.#direct.has(client),
+      executeSql: (text, values) => this.#query(client, text, values),
+      onNotification: (listener) => client.on("notification", ({ payload }) => listener(payload ?? "")),
+      ended,
+      close: () => void client.end().catch(close),
+    };
+  }
+
+  async close(): Promise<void> {
+    await this.#pool.end();
+  }
+
+  async #withClient<Result>(use: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
+    let client: pg.PoolClient | undefined;
+    try {
+      client = await this.#pool.connect();
+      if (!this.#adopted.has(client)) await this.#adopt(client);
+    } catch (error) {
+      client?.release(true);
+      throw explainFailure(error, addressOf(this.#url));
+    }
+    try {
+      const result = await use(client);
+      client.release();
+      return result;
+    } catch (error) {
+      client.release(
+        await client.query("rollback").then(
+          () => false,
+          () => true,
+        ),
+      );
+      throw error;
+    }
+  }
+
+  /** A pooler makes up the process id that it gives a client, so it differs from the server's. */
+  async #adopt(client: pg.ClientBase): Promise<void> {
+    const { rows } = await client.query<{ pid: number }>("select pg_backend_pid() as pid");
+    this.#adopted.add(client);
+    if (rows[0]?.pid !== (client as { processID?: number }).processID) return;
+    await client.query(TUNE_SESSION);
+    this.#direct.add(client);
+  }
+
+  async #query(client: pg.ClientBase, text: string, values?: unknown[]): Promise<pg.QueryResult> {
+    const name = values && this.#direct.has(client) ? this.#nameOf(text) : undefined;
+    try {
+      return await client.query({ name, text, values });
+    } catch (error) {
+      throw explainFailure(error, addressOf(this.#url));
+    }
+  }
+
+  #nameOf(text: string): string {
+    let name = this.#names.get(text);
+    if (!name) this.#names.set(text, (name = `gatefleet_${this.#names.size}`));
+    return name;
+  }
+}
+
+function settingsFor(connectionString: string): pg.ClientConfig {
+  return {
+    connectionString,
+    fallback_application_name: "gatefleet",
+    pipeline: true,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: 10_000,
+    connectionTimeoutMillis: 10_000,
+    query_timeout: QUERY_TIMEOUT_MS,
+  };
+}
+
+function checkUrl(url: string, name: string): string {
+  try {
+    if (/^postgres(ql)?:\/\//.test(url) && addressOf(url)) return url;
+  } catch {
+    // The parser's own error could repeat the password.
+  }
+  throw new GatefleetError(
+    "invalid",
+    `${name} must be a URL such as postgres://user:password@host:5432/database.`,
+  );
+}
+
+/** The server as the driver understands the URL, without the password. */
+function addressOf(connectionString: string): string {
+  const { host, port } = new pg.Client({ connectionString });
+  return `${host}:${port}`;
+}

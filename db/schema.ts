@@ -1,0 +1,216 @@
+import { sql } from "drizzle-orm";
+import { bigint, boolean, index, integer, jsonb, primaryKey, text, uuid } from "drizzle-orm/pg-core";
+import type { Cycle } from "../src/core/cycle.ts";
+import type { EventType } from "../src/core/events.ts";
+import type { Gate } from "../src/core/gates.ts";
+import type { Notification } from "../src/core/notifications.ts";
+import type { Policy } from "../src/core/policy/policy.ts";
+import type { Origin, RoundState, Source, Status, TaskState } from "../src/core/task.ts";
+import { engine, time } from "./engine.ts";
+
+const taskKey = () => ({ projectId: text("project_id").notNull(), taskId: text("task_id").notNull() });
+
+/** Never changed once written: a round keeps the rules that it opened with. */
+export const rules = engine.table("rules", {
+  id: text("id").primaryKey(),
+  repo: text("repo"),
+  policy: jsonb("policy").$type<Policy>().notNull(),
+});
+
+export const projects = engine.table("projects", {
+  id: text("id").primaryKey(),
+  rulesId: text("rules_id")
+    .notNull()
+    .references(() => rules.id),
+  updatedAt: time("updated_at").notNull().defaultNow(),
+});
+
+/** A task's row is its lock: whoever changes the task, its gate state or its job holds it. */
+export const tasks = engine.table(
+  "tasks",
+  {
+    ...taskKey(),
+    status: text("status").$type<Status>().notNull(),
+    round: integer("round").notNull(),
+    head: text("head").notNull(),
+    base: text("base"),
+    baseBranch: text("base_branch"),
+    branch: text("branch"),
+    source: text("source").$type<Source>().notNull(),
+    rulesId: text("rules_id").notNull(),
+    description: text("description"),
+    qaCorrections: integer("qa_corrections").notNull(),
+    secopsCorrections: integer("secops_corrections").notNull(),
+    blockedOrigin: text("blocked_origin").$type<Origin>(),
+    blockedReason: text("blocked_reason"),
+    waitingOn: text("waiting_on"),
+    deadline: time("deadline"),
+    tokensUsed: bigint("tokens_used", { mode: "number" }).notNull(),
+    seq: integer("seq").notNull(),
+    state: jsonb("state").$type<TaskState>().notNull(),
+    roundState: jsonb("round_state").$type<RoundState>().notNull(),
+    createdAt: time("created_at").notNull(),
+    updatedAt: time("updated_at").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.projectId, table.taskId] }),
+    index("tasks_by_status").on(table.status, table.projectId, table.updatedAt, table.taskId),
+    index("tasks_by_deadline")
+      .on(table.deadline)
+      .where(sql`deadline is not null`),
+  ],
+);
+
+export const gateStates = engine.table(
+  "gate_states",
+  {
+    ...taskKey(),
+    gate: text("gate").$type<Gate>().notNull(),
+    step: text("step").$type<Cycle["step"]>().notNull(),
+    subagent: text("subagent"),
+    nextAction: text("next_action").$type<Cycle["nextAction"]>(),
+    correctionReason: text("correction_reason"),
+    correctionDiagnosis: text("correction_diagnosis"),
+    jobId: uuid("job_id"),
+    workerId: text("worker_id"),
+    attempt: uuid("attempt"),
+    losses: integer("losses").notNull().default(0),
+    faults: integer("faults").notNull().default(0),
+    dueAt: time("due_at"),
+    parked: text("parked").$type<Cycle["parked"]>(),
+    turn: integer("turn"),
+    insertedAt: time("inserted_at").notNull().defaultNow(),
+    updatedAt: time("updated_at").notNull().defaultNow(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.projectId, table.taskId, table.gate] }),
+    index("gate_states_by_worker")
+      .on(table.workerId)
+      .where(sql`worker_id is not null`),
+    index("gate_states_by_turn")
+      .on(table.projectId, table.turn)
+      .where(sql`turn is not null`),
+  ],
+);
+
+export const events = engine.table(
+  "events",
+  {
+    ...taskKey(),
+    seq: integer("seq").notNull(),
+    at: time("at").notNull(),
+    type: text("type").$type<EventType>().notNull(),
+    round: integer("round").notNull(),
+    head: text("head").notNull(),
+    gate: text("gate").$type<Gate>(),
+    status: text("status").$type<Status>().notNull(),
+    data: jsonb("data").notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.projectId, table.taskId, table.seq] }),
+    index("events_verdicts")
+      .on(table.at)
+      .where(sql`type = 'verdict'`),
+    index("events_rescues")
+      .on(table.at)
+      .where(sql`type in ('rescued', 'taken_over')`),
+  ],
+);
+
+export const checkLogs = engine.table(
+  "check_logs",
+  {
+    ...taskKey(),
+    id: bigint("id", { mode: "number" }).generatedAlwaysAsIdentity(),
+    round: integer("round").notNull(),
+    gate: text("gate").$type<Gate>().notNull(),
+    name: text("name").notNull(),
+    output: text("output").notNull(),
+    at: time("at").notNull().defaultNow(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.projectId, table.taskId, table.id] }),
+    index("check_logs_by_age").on(table.at),
+  ],
+);
+
+/** Orders all submissions, through SQL or not. */
+export const tickets = engine.sequence("tickets");
+
+/** What `engine.submit` was asked, and what came of it. */
+export const submissions = engine.table(
+  "submissions",
+  {
+    id: bigint("id", { mode: "number" })
+      .primaryKey()
+      .default(sql`nextval('engine.tickets')`),
+    ...taskKey(),
+    head: text("head").notNull(),
+    description: text("description"),
+    state: text("state").$type<"pending" | "applied" | "refused">().notNull().default("pending"),
+    /** Why it was refused, or why it is still pending. */
+    reason: text("reason"),
+    faults: integer("faults").notNull().default(0),
+    createdAt: time("created_at").notNull().defaultNow(),
+  },
+  (table) => [
+    index("submissions_by_task").on(table.projectId, table.taskId, table.id),
+    index("submissions_unapplied")
+      .on(table.state, table.createdAt)
+      .where(sql`state <> 'applied'`),
+  ],
+);
+
+/** The outbox: what is to be sent to a `notify` URL or to the forge. */
+export const deliveries = engine.table(
+  "deliveries",
+  {
+    id: uuid("id").primaryKey(),
+    ...taskKey(),
+    /** The event that it reports. */
+    seq: integer("seq").notNull(),
+    /** A URL, or `forge`. */
+    target: text("target").notNull(),
+    secretEnv: text("secret_env"),
+    payload: jsonb("payload").$type<Notification>().notNull(),
+    state: text("state").$type<"pending" | "delivered" | "failed">().notNull(),
+    attempts: integer("attempts").notNull(),
+    lastError: text("last_error"),
+    queuedAt: time("queued_at").notNull(),
+    dueAt: time("due_at").notNull(),
+  },
+  (table) => [
+    index("deliveries_by_task").on(table.projectId, table.taskId, table.target, table.seq),
+    index("deliveries_undelivered")
+      .on(table.state, table.queuedAt)
+      .where(sql`state <> 'delivered'`),
+  ],
+);
+
+export const workers = engine.table("workers", {
+  id: text("id").primaryKey(),
+  hostname: text("hostname").notNull(),
+  pid: integer("pid").notNull(),
+  concurrency: integer("concurrency").notNull(),
+  /** False behind a pooler, where a session lock would mean nothing. */
+  holdsLock: boolean("holds_lock").notNull(),
+  startedAt: time("started_at").notNull().defaultNow(),
+  heartbeatAt: time("heartbeat_at").notNull().defaultNow(),
+  /** Peers take over from a worker that is silent past this. */
+  expiresAt: time("expires_at").notNull(),
+});
+
+/** Which worker has an active job that is not a cycle's: a submission, a notification or the tick. */
+export const leases = engine.table("leases", {
+  jobId: uuid("job_id").primaryKey(),
+  workerId: text("worker_id").notNull(),
+});
+
+/** One row: the latest sweep. */
+export const sweeps = engine.table("sweeps", {
+  id: boolean("id").primaryKey().default(true),
+  at: time("at").notNull().defaultNow(),
+  rescued: integer("rescued").notNull(),
+  /** Rows that the sweep could not handle. */
+  problems: jsonb("problems").$type<string[]>().notNull(),
+});

@@ -1,0 +1,63 @@
+import { fillPlaceholders, getTableColumns, type Query, sql, type SQL, type SQLWrapper } from "drizzle-orm";
+import { PgDialect, type PgTable } from "drizzle-orm/pg-core";
+import { drizzle } from "drizzle-orm/pg-proxy";
+
+/** Something that runs SQL: the pool, one of our transactions, or a caller's. It is pg-boss's interface too. */
+export interface Executor {
+  executeSql(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
+}
+
+/** Drizzle's query builder. What it builds runs through `statement`, on any executor. */
+export const build = drizzle(() => Promise.reject(new Error("Run a built query through `statement`.")));
+
+const dialect = new PgDialect();
+
+/** A query that is compiled once, on first use. Its placeholders take the values of `params`. */
+export function statement<Params extends object = object, Row = never>(define: () => SQLWrapper) {
+  let query: Query | undefined;
+  return async (db: Executor, params: Params): Promise<Row[]> => {
+    query ??= dialect.sqlToQuery(define().getSQL());
+    const values = fillPlaceholders(query.params, params as Record<string, unknown>);
+    return (await db.executeSql(query.sql, values)).rows as Row[];
+  };
+}
+
+export const param = (name: string) => sql.placeholder(name);
+
+/** A parameter made with `toJson`. It goes as text, since drivers disagree on how to send JSON. */
+export const json = (name: string): SQL => sql`${param(name)}::text::jsonb`;
+
+/** JSON that Postgres accepts: it refuses NUL and half of a surrogate pair, both of which tools do print. */
+export function toJson(value: unknown): string {
+  const text = JSON.stringify(value);
+  if (!text.includes("\\u")) return text;
+  return text.replace(/\\\\|\\u(?:0000|d[89a-f][0-9a-f]{2})/g, (found) =>
+    found.length === 2 ? found : "\uFFFD",
+  );
+}
+
+/** Task keys, given as a JSON array of objects, as the relation `k("projectId", "taskId")`. */
+export const taskKeys = (name: string): SQL =>
+  sql`jsonb_to_recordset(${json(name)}) as k("projectId" text, "taskId" text)`;
+
+/** Selects a JSON array of a table's rows, keyed as in TypeScript, in the table's column order. */
+export function rowsOf(table: PgTable, name: string): SQL {
+  const columns = Object.entries(getTableColumns(table)).map(
+    ([key, column]) => `"${key}" ${column.getSQLType()}`,
+  );
+  return sql`select * from jsonb_to_recordset(${json(name)}) as r(${sql.raw(columns.join(", "))})`;
+}
+
+/** A table's row as a JSON object, keyed as in TypeScript. Times come out the same under every driver. */
+export function asJson(table: PgTable): SQL {
+  const fields = Object.entries(getTableColumns(table)).map(
+    ([key, column]) => sql`${sql.raw(`'${key}'`)}, ${column}`,
+  );
+  return sql`json_build_object(${sql.join(fields, sql`, `)})`;
+}
+
+/** The `set` of an upsert that replaces every column but these. */
+export function replacing(table: PgTable, ...kept: string[]): Record<string, SQL> {
+  const columns = Object.entries(getTableColumns(table)).filter(([key]) => !kept.includes(key));
+  return Object.fromEntries(columns.map(([key, { name }]) => [key, sql`excluded.${sql.identifier(name)}`]));
+}

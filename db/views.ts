@@ -1,0 +1,57 @@
+import { sql } from "drizzle-orm";
+import { engine } from "./engine.ts";
+
+// The views are read with SQL, so they declare no columns to Drizzle.
+const view = (name: string) => engine.view(name, {});
+
+export const tasksView = view("v_tasks").as(sql`
+  select project_id, task_id, status, head, round, waiting_on, base, base_branch, branch, description,
+    qa_corrections, secops_corrections, blocked_origin, blocked_reason, tokens_used, deadline,
+    created_at, updated_at
+  from engine.tasks`);
+
+export const inFlightView = view("v_in_flight").as(sql`
+  select g.project_id, g.task_id, g.gate, g.step, g.subagent, g.next_action, t.round, t.head,
+    case when g.parked is not null then 'parked' when g.attempt is not null then 'running'
+      when g.due_at > now() then 'retrying' else 'queued' end as state,
+    t.waiting_on, g.worker_id, g.losses, g.faults, g.due_at, t.deadline, g.inserted_at, g.updated_at
+  from engine.gate_states g left join engine.tasks t using (project_id, task_id)`);
+
+export const queuesView = view("v_queues").as(sql`
+  select queue, queued, deferred, active, oldest_wait_seconds from engine.count_jobs()`);
+
+export const workersView = view("v_workers").as(sql`
+  select id as worker_id, hostname, pid, concurrency,
+    (select count(*)::int from engine.gate_states g where g.worker_id = w.id and g.attempt is not null) as running,
+    holds_lock, started_at, heartbeat_at
+  from engine.workers w
+  where expires_at > now() and (not holds_lock or hashtextextended(id, 0) in (
+    select classid::bigint << 32 | objid::bigint from pg_locks
+    where locktype = 'advisory' and objsubid = 1 and mode = 'ExclusiveLock' and granted))`);
+
+export const rescuesView = view("v_rescues").as(sql`
+  select at, project_id, task_id, gate, round, case type when 'rescued' then 'sweep' else 'takeover' end as kind,
+    data->>'reason' as reason, data->>'action' as action, data->>'worker' as worker_id
+  from engine.events where type in ('rescued', 'taken_over')`);
+
+export const gateStatsView = view("v_gate_stats").as(sql`
+  select project_id, gate, count(*)::int as verdicts,
+    count(*) filter (where data->>'verdict' = 'approved')::int as approved,
+    count(*) filter (where data->>'verdict' = 'changes_requested')::int as changes_requested,
+    count(*) filter (where data->>'verdict' = 'overridden')::int as overridden,
+    percentile_cont(0.5) within group (order by spent.ms) as median_ms,
+    percentile_cont(0.95) within group (order by spent.ms) as p95_ms
+  from engine.events,
+    lateral (select sum((c->>'durationMs')::float8) as ms from jsonb_array_elements(data->'checks') c) spent
+  where type = 'verdict' and at > now() - interval '24 hours'
+  group by project_id, gate`);
+
+export const approvalsView = view("v_approvals").as(sql`
+  select round_state->'approval'->>'id' as id, project_id, task_id, round, head,
+    round_state->'approval'->>'check' as check_name, round_state->'approval'->>'command' as command, deadline
+  from engine.tasks where deadline is not null and round_state->'approval' is not null`);
+
+export const deliveriesView = view("v_deliveries").as(sql`
+  select id, project_id, task_id, seq, target, payload->>'type' as type, state, attempts, last_error,
+    queued_at, due_at
+  from engine.deliveries`);

@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Database, Session } from "../../db/connect.ts";
+import type { TaskEvent } from "../core/events.ts";
+
+export const CHANNEL = "gatefleet";
+/** Postgres refuses a payload of 8000 bytes. Signals are ASCII. */
+const MAX_PAYLOAD = 7000;
+const RECONNECT_MS = 500;
+
+/** q: a queue has a due job. t: a task may need its caller. s: an attempt must stop. */
+export type Signal = `${"q" | "t" | "s"} ${string}`;
+
+interface Events {
+  q: [queue: string];
+  t: [key: string];
+  s: [attempt: string];
+  /** Signals may have been missed. */
+  resync: [];
+  /** What this process has committed. */
+  events: [events: TaskEvent[]];
+}
+
+/** Wake-ups between processes, on one connection. They are hints: whoever relies on one also polls. */
+export class Signals extends EventEmitter<Events> {
+  /** Names this process in what it sends, since it tells itself without the round trip. */
+  readonly origin = randomUUID();
+  listening = false;
+  readonly #db: Database;
+  readonly #closing = new AbortController();
+  #loop: Promise<void> | undefined;
+  #session: Session | undefined;
+
+  constructor(db: Database) {
+    super();
+    this.#db = db;
+    this.setMaxListeners(0);
+  }
+
+  /** Starts to listen, and keeps reconnecting. Behind a pooler it gives up, and `listening` stays false. */
+  listen(): void {
+    this.#loop ??= this.#stayConnected();
+  }
+
+  deliver(signals: Iterable<string>): void {
+    for (const signal of signals) this.emit(signal[0] as "q" | "t" | "s", signal.slice(2));
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    this.#session?.close();
+    await this.#loop;
+  }
+
+  async #stayConnected(): Promise<void> {
+    const { signal } = this.#closing;
+    while (!signal.aborted) {
+      try {
+        const session = (this.#session = await this.#db.openSession(10_000));
+        if (!session.direct || signal.aborted) return;
+        session.onNotification((payload) => {
+          const [origin, ...signals] = payload.split("\n");
+          if (origin !== this.origin) this.deliver(signals.filter((line) => /^[qts] /.test(line)));
+        });
+        await session.executeSql(`listen ${CHANNEL}`);
+        this.listening = true;
+        this.emit("resync");
+        await session.ended;
+      } catch {
+        // Those who poll meanwhile meet the same fault, and report it.
+      } finally {
+        this.listening = false;
+        this.#session?.close();
+      }
+      await sleep(RECONNECT_MS, undefined, { signal }).catch(() => {});
+    }
+  }
+}
+
+export function payloadsOf(origin: string, signals: Iterable<Signal>): string[] {
+  const payloads: string[] = [];
+  let payload = origin;
+  for (const signal of signals) {
+    payload += `\n${signal}`;
+    if (payload.length < MAX_PAYLOAD) continue;
+    payloads.push(payload);
+    payload = origin;
+  }
+  return payload === origin ? payloads : [...payloads, payload];
+}
