@@ -1,0 +1,71 @@
+import type { Logger } from "pino";
+import type { Worker, WorkerOptions } from "../workers/worker.ts";
+import type { Config } from "./config.ts";
+import type { TaskKey } from "./core/names.ts";
+import type { Cache } from "./git/cache.ts";
+import { logEvents } from "./log.ts";
+import type { Services } from "./operations/services.ts";
+import { Waiters } from "./operations/waiters.ts";
+import { Store } from "./store/store.ts";
+
+export interface App extends Services {
+  /** How many migrations opening it applied. */
+  migrated: number;
+  startWorker(options?: WorkerOptions, only?: TaskKey): Promise<Worker>;
+  /** Stops its workers, closes its connections, and leaves the embedded database. */
+  close(): Promise<void>;
+}
+
+/** Connects to `config.databaseUrl`, or else to the embedded Postgres, and migrates if needed. */
+export async function openApp(config: Config, logger?: Logger): Promise<App> {
+  const embedded = config.databaseUrl
+    ? undefined
+    : await (await import("../db/embedded/index.ts")).useEmbeddedPostgres(config.home);
+  const store = new Store({
+    url: embedded?.url ?? config.databaseUrl ?? "",
+    directUrl: embedded ? undefined : config.directDatabaseUrl,
+    limits: config,
+    logger,
+  });
+  if (logger) store.signals.on("events", (events) => logEvents(logger, events));
+
+  const workers = new Set<Worker>();
+  let cache: Promise<Cache> | undefined;
+  let closing: Promise<void> | undefined;
+
+  async function close(): Promise<void> {
+    await Promise.all([...workers].map((worker) => worker.stop()));
+    app.waiters.close();
+    await Promise.all([store.close(), cache?.then((opened) => opened.close())]);
+    await embedded?.release();
+  }
+
+  const app: App = {
+    config,
+    store,
+    migrated: 0,
+    waiters: new Waiters(store.signals),
+    cache: () =>
+      (cache ??= import("./git/cache.ts").then(({ openCache }) =>
+        openCache({ home: config.home, sandbox: config.sandbox, maxBytes: config.cacheMaxBytes }),
+      )),
+    async repository(url, { forge }) {
+      const authorization = forge && (await import("./forge/credentials.ts")).gitAuthorization(url, forge);
+      return (await app.cache()).repository({ url, authorization });
+    },
+    async startWorker(options = {}, only) {
+      const worker = new (await import("../workers/worker.ts")).Worker(app, options, only);
+      await worker.start();
+      workers.add(worker);
+      return worker;
+    },
+    close: () => (closing ??= close()),
+  };
+  try {
+    app.migrated = await store.migrate();
+  } catch (error) {
+    await app.close();
+    throw error;
+  }
+  return app;
+}

@@ -1,0 +1,39 @@
+import { GATES } from "../core/gates.ts";
+import { grantsOf, type Policy } from "../core/policy/policy.ts";
+import type { Rules, Task } from "../core/task.ts";
+import type { Change, Repository } from "../git/types.ts";
+import type { Mask } from "./results.ts";
+
+/** A round's change, and the mask for all that is said about it. */
+export interface Scene {
+  /** Null when the head is an opaque revision. */
+  change: Change | null;
+  mask: Mask;
+}
+
+const unmasked: Mask = (text) => text;
+
+export async function openScene(
+  source: { repository(repo: string, policy: Policy): Promise<Repository> },
+  { task: { base, head }, rules: { repo, policy } }: { task: Pick<Task, "base" | "head">; rules: Rules },
+  signal: AbortSignal,
+): Promise<Scene> {
+  // Without a repository there are no commands, and so no passed values either.
+  if (repo === null || base === null) return { change: null, mask: unmasked };
+  const [repository, { readChange }, { createMask }] = await Promise.all([
+    source.repository(repo, policy),
+    import("../git/change.ts"),
+    import("./mask.ts"),
+  ]);
+  await repository.ensure([base, head], signal);
+  const change = readChange(repository, { base, head }, signal);
+  return { change, mask: await createMask(change, passedValues(policy), signal) };
+}
+
+function passedValues(policy: Policy): string[] {
+  const checks = GATES.flatMap((gate) => policy[gate]);
+  const modelKeys = checks.flatMap((check) => (check.type === "review" && check.model.apiKeyEnv) || []);
+  return [...grantsOf(policy).flatMap(({ env }) => env), ...modelKeys].flatMap(
+    (name) => process.env[name] ?? [],
+  );
+}

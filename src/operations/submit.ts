@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { GatefleetError } from "../core/errors.ts";
+import type { Transition } from "../core/machine/machine.ts";
+import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
+import type { Revision, Rules, Source } from "../core/task.ts";
+import { type TaskView, viewOf } from "../core/task-view.ts";
+import { type CallerTransaction, commitInCaller, executorOf } from "../store/commit-in-caller.ts";
+import { readRecords } from "../store/read-tasks.ts";
+import { unknownProject } from "../store/rules.ts";
+import type { Services } from "./services.ts";
+import { getTask, viewOfRecord } from "./tasks.ts";
+
+export const submissionSchema = z.object({
+  head: refSchema,
+  base: refSchema.optional(),
+  description: z.string().max(100_000).optional(),
+});
+const inputSchema = taskKeySchema.extend(submissionSchema.shape);
+export type Submission = z.input<typeof inputSchema>;
+
+export interface SubmitOptions {
+  /** Who is asking, for the event log. */
+  by: string;
+  /** Refuses a base other than the policy's, which could hide commits from the gates. */
+  policyBaseOnly?: boolean;
+  source?: Source;
+  /** Judges by these rules instead of the project's. */
+  rules?: Rules;
+  /** The row of `engine.submissions` that this applies. It has its own place in the order. */
+  submissionId?: number;
+  /** Pins the refs some other way. It runs after the submission has taken its place in the order. */
+  pin?: (rules: Rules) => Promise<Revision>;
+  signal?: AbortSignal;
+}
+
+/** Pins a ref to a commit and opens a round. With `tx`, it all happens when that commits, or not at all. */
+export async function submit(
+  services: Services,
+  input: unknown,
+  options: SubmitOptions & { tx?: CallerTransaction },
+): Promise<TaskView> {
+  const { store } = services;
+  if (options.tx) {
+    const [tx, request] = [await executorOf(options.tx), await prepare(services, input, options)];
+    await commitInCaller(store, tx, request);
+    const [record] = await readRecords(tx, [request.key]);
+    return viewOfRecord(services, request.key, record);
+  }
+  const { task, rules, events } = await applySubmission(services, input, options);
+  // A new task has no history to read.
+  return task.seq === events.length ? viewOf(task, rules.policy, [], false) : getTask(services, task);
+}
+
+export async function applySubmission(
+  services: Services,
+  input: unknown,
+  options: SubmitOptions,
+): Promise<Transition> {
+  return services.store.committer.commit(await prepare(services, input, options));
+}
+
+async function prepare(services: Services, input: unknown, options: SubmitOptions) {
+  const { store } = services;
+  const { projectId, taskId, head, base, description } = parseInput(inputSchema, input);
+  const { rulesId, ticket } = await store.readForSubmit(projectId);
+  if (!rulesId) throw unknownProject(projectId);
+  const rules = options.rules ?? (await store.rules.get(store.db, rulesId));
+
+  const { by, source = "direct", submissionId } = options;
+  const revision = await (options.pin?.(rules) ??
+    pinRevision(services, rules, { head, base }, options.signal));
+  if (options.policyBaseOnly && base !== undefined && base !== rules.policy.base) {
+    const { baseBranch } = await pinRevision(services, rules, { head });
+    if (baseBranch !== revision.baseBranch) {
+      throw new GatefleetError(
+        "forbidden",
+        `Only an admin may submit against a base other than ${baseBranch}.`,
+      );
+    }
+  }
+  return {
+    key: { projectId, taskId },
+    input: {
+      type: "submit" as const,
+      rules,
+      revision,
+      source,
+      description,
+      ticket: submissionId ?? ticket,
+      by,
+    },
+    submissionId,
+  };
+}
+
+export async function pinRevision(
+  services: Services,
+  { repo, policy }: Rules,
+  { head, base }: { head: string; base?: string },
+  signal?: AbortSignal,
+): Promise<Revision> {
+  if (repo !== null)
+    return (await services.repository(repo, policy)).pin({ head, base: base ?? policy.base }, signal);
+  if (base === undefined) return { head, base: null, baseBranch: null, branch: null };
+  throw new GatefleetError("invalid", "The project has no repository, so a submission can have no base.");
+}

@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { GatefleetError } from "../core/errors.ts";
+import type { TaskEvent } from "../core/events.ts";
+import { unknownTask } from "../core/machine/machine.ts";
+import { idSchema, keyOf, parseInput, type TaskKey, taskKeySchema } from "../core/names.ts";
+import { STATUSES } from "../core/task.ts";
+import { type TaskSummary, type TaskView, viewOf } from "../core/task-view.ts";
+import * as read from "../store/read-tasks.ts";
+import { hasProject, unknownProject } from "../store/rules.ts";
+import type { Services } from "./services.ts";
+
+export async function getTask(services: Services, input: unknown): Promise<TaskView> {
+  const key = parseInput(taskKeySchema, input);
+  return viewOfRecord(services, key, await services.store.readRecord(key));
+}
+
+/** Throws an error that says why, if the record holds no task. */
+export async function viewOfRecord(
+  { store }: Services,
+  key: TaskKey,
+  record?: read.TaskRecord,
+): Promise<TaskView> {
+  const { task, verdicts, submission } = record ?? {};
+  if (task) {
+    const { policy } = await store.rules.get(store.db, task.rulesId);
+    return viewOf(task, policy, verdicts ?? [], submission?.state === "pending");
+  }
+  if (submission?.state === "refused") throw refusedSubmission(key, submission);
+  if (!(await hasProject(store.db, key.projectId))) throw unknownProject(key.projectId);
+  if (!submission) throw unknownTask(key);
+  const why = submission.reason ?? "It is waiting for a worker.";
+  throw new GatefleetError(
+    "not_found",
+    `Submission ${submission.id} of task ${keyOf(key)} is still pending. ${why}`,
+  );
+}
+
+export function refusedSubmission(key: TaskKey, { id, reason }: NonNullable<read.TaskRecord["submission"]>) {
+  return new GatefleetError("invalid", `Submission ${id} of task ${keyOf(key)} was refused. ${reason}`);
+}
+
+const cursorSchema = z
+  .string()
+  .transform((cursor) => Buffer.from(cursor, "base64url").toString().split("/"))
+  .pipe(
+    z.tuple([z.iso.datetime({ offset: true }), idSchema, idSchema], "must be the `next` of the page before"),
+  )
+  .transform(([updatedAt, projectId, taskId]) => ({ updatedAt, projectId, taskId }));
+
+export const taskFilterSchema = z.object({
+  projectId: idSchema.optional(),
+  status: z.enum(STATUSES).optional(),
+  limit: z.coerce.number("must be a number").int().min(1).max(1000).default(50),
+  cursor: cursorSchema.optional(),
+});
+export type TaskFilter = z.input<typeof taskFilterSchema>;
+
+export interface TaskPage {
+  tasks: TaskSummary[];
+  /** The `cursor` for the next page. Null on the last. */
+  next: string | null;
+}
+
+export async function listTasks({ store }: Services, input: unknown): Promise<TaskPage> {
+  const { projectId = null, status, limit, cursor = null } = parseInput(taskFilterSchema, input);
+  const statuses = status ? [status] : STATUSES;
+  const found = await read.listTasks(store.db, { projectId, statuses, after: cursor, limit: limit + 1 });
+  if (found.length === 0 && projectId && !(await hasProject(store.db, projectId)))
+    throw unknownProject(projectId);
+  const last = found.length > limit ? found[limit - 1] : undefined;
+  const next = last ? Buffer.from(`${last.updatedAt}/${keyOf(last)}`).toString("base64url") : null;
+  return { tasks: found.slice(0, limit), next };
+}
+
+const position = z.coerce
+  .number("must be a number")
+  .int()
+  .min(0)
+  .max(2 ** 31 - 1);
+
+/** The task's event log, oldest first, from the event after number `after`. */
+export async function getEvents(services: Services, input: unknown): Promise<TaskEvent[]> {
+  const { after, ...key } = parseInput(taskKeySchema.extend({ after: position.default(0) }), input);
+  const events = await read.readEvents(services.store.db, key, after);
+  if (events.length === 0 && after === 0) await getTask(services, key);
+  return events;
+}
+
+/** What checks, `setup` and the agent printed, masked and oldest first: in one round, or in all. */
+export async function getLogs(services: Services, input: unknown) {
+  const { round = null, ...key } = parseInput(taskKeySchema.extend({ round: position.optional() }), input);
+  const logs = await read.readLogs(services.store.db, { ...key, round });
+  if (logs.length === 0) await getTask(services, key);
+  return logs;
+}

@@ -1,0 +1,101 @@
+import { openScene, type Scene } from "../src/checks/scene.ts";
+import type { CustomContext } from "../src/checks/custom.ts";
+import { Fault } from "../src/core/errors.ts";
+import type { Change, OpenOptions, Workspace, Workspaces } from "../src/git/types.ts";
+import type { Services } from "../src/operations/services.ts";
+import { BoundedOutput } from "../src/process/output.ts";
+import type { Attempt } from "./attempt.ts";
+
+/** Fetching a repository for the first time, and scanning the change. */
+const PREPARE_SECONDS = 1800;
+/** Long enough to kill a process tree and wait for it. */
+export const WIND_DOWN_MS = 3000;
+
+/** What an attempt works with: the change, its mask, checkouts, and the output that it gathers. */
+export class Workbench {
+  scene: Scene = { change: null, mask: (text) => text };
+  readonly #attempt: Attempt;
+  #life: AbortController | undefined;
+  #workspaces: Workspaces | undefined;
+  #output: BoundedOutput | undefined;
+
+  constructor(attempt: Attempt) {
+    this.#attempt = attempt;
+  }
+
+  async prepare(services: Services): Promise<void> {
+    const { claim } = this.#attempt;
+    if (claim.rules.repo === null) return;
+    const timedOut = () =>
+      new Fault(`The change could not be read within ${PREPARE_SECONDS} s.`, { passing: true });
+    const limit = { seconds: PREPARE_SECONDS, timedOut, windDownMs: WIND_DOWN_MS };
+    this.#life = new AbortController();
+    this.scene = await this.#attempt.step(limit, (signal) =>
+      openScene(services, claim, this.#during(signal)),
+    );
+  }
+
+  get change(): Change {
+    if (this.scene.change) return this.scene.change;
+    throw new Fault("The round has no repository. Give the project one, and submit again.");
+  }
+
+  /** The trees of this attempt. Whatever is being done to make one ends when `signal` fires. */
+  workspaces(signal: AbortSignal): Workspaces {
+    const { task, rules } = this.#attempt.claim;
+    const { change } = this;
+    const life = this.#during(signal);
+    return (this.#workspaces ??= change.repository.workspaces({
+      scope: task.projectId,
+      base: change.base,
+      head: change.head,
+      setup: rules.policy.setup,
+      passVariables: task.source !== "fork",
+      signal: life,
+      log: this.log,
+    }));
+  }
+
+  async open(signal: AbortSignal, options?: OpenOptions): Promise<Workspace> {
+    return this.workspaces(signal).open(options);
+  }
+
+  readonly log = (text: string): void => {
+    if (text)
+      (this.#output ??= new BoundedOutput()).add(Buffer.from(text.endsWith("\n") ? text : `${text}\n`));
+  };
+
+  customContext(signal: AbortSignal): CustomContext {
+    const { task, cycle } = this.#attempt.claim;
+    const { projectId, taskId, round, head, base, description } = task;
+    const [log, workspace] = [(line: unknown) => this.log(String(line)), () => this.open(signal)];
+    return { projectId, taskId, round, gate: cycle.gate, head, base, description, signal, log, workspace };
+  }
+
+  /** Files the output so far under a name, and gives the trees back. */
+  async clear(name: string): Promise<void> {
+    const { task, cycle } = this.#attempt.claim;
+    const output = this.#output && this.scene.mask(this.#output.text());
+    if (output) this.#attempt.logs.push({ round: task.round, gate: cycle.gate, name, output });
+    this.#output = undefined;
+    await this.#workspaces?.release();
+  }
+
+  async close(): Promise<void> {
+    this.#life?.abort();
+    await this.#workspaces?.close();
+  }
+
+  /** The change and the trees outlive a step, but a step that is cut short takes their git and `setup` with it. */
+  #during(step: AbortSignal): AbortSignal {
+    const life = this.#life as AbortController;
+    step.throwIfAborted();
+    step.addEventListener("abort", () => life.abort(step.reason));
+    return life.signal;
+  }
+
+  /** After such a step, nothing more can be read or checked out. */
+  get spent(): boolean {
+    return this.#life?.signal.aborted ?? false;
+  }
+}
