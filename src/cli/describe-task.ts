@@ -1,0 +1,61 @@
+import { VERDICT_WORDS } from "../core/describe-event.ts";
+import { type CheckResult, isError, placeOf } from "../core/findings.ts";
+import { GATE_NAMES } from "../core/gates.ts";
+import { keyOf } from "../core/names.ts";
+import type { TaskView } from "../core/task-view.ts";
+import { shortCommit } from "../core/text.ts";
+import { type Colour, paint, plain } from "./output.ts";
+
+const COLOURS: Record<CheckResult["outcome"], Colour> = {
+  passed: "green",
+  failed: "red",
+  broken: "yellow",
+  skipped: "dim",
+};
+
+export function describeCheck(
+  { name, outcome, durationMs }: Pick<CheckResult, "name" | "outcome" | "durationMs">,
+  stream?: NodeJS.WriteStream,
+): string {
+  const time = outcome === "skipped" ? "" : ` (${(durationMs / 1000).toFixed(1)} s)`;
+  return `${paint(COLOURS[outcome], outcome.padEnd(7), stream)} ${name}${time}`;
+}
+
+/** A task for people: where it stands, and what the current round found. */
+export function describeTask(task: TaskView): string {
+  const { status, corrections, blocked, approval } = task;
+  const colour = status === "awaiting_user" ? "green" : blocked || task.correction ? "red" : "bold";
+  const lines = [
+    `${keyOf(task)}: ${paint(colour, status)}, round ${task.round}, at ${plain(shortCommit(task.head))}`,
+    blocked
+      ? `Blocked (${blocked.origin}): ${plain(blocked.reason)}`
+      : task.waitingOn && `Waiting on ${plain(task.waitingOn)}.`,
+    task.submissionPending && "A newer submission is waiting for a worker.",
+    approval && `Answer with \`gatefleet approve ${approval.id}\`, or \`deny\`.`,
+    corrections.qa + corrections.secops > 0 &&
+      `Corrections sent: ${corrections.qa} by QA, ${corrections.secops} by SecOps.`,
+    task.tokensUsed > 0 && `Model tokens used: ${task.tokensUsed}.`,
+  ].filter((line) => typeof line === "string");
+
+  for (const { gate, round, verdict, note, checks } of task.verdicts) {
+    if (round !== task.round) continue;
+    lines.push("", `${GATE_NAMES[gate]} ${VERDICT_WORDS[verdict]}.${note ? ` ${plain(note)}` : ""}`);
+    lines.push(...checks.flatMap(describeResult));
+  }
+  if (task.checks.length > 0) lines.push("", "So far:", ...task.checks.flatMap(describeResult));
+  return lines.join("\n");
+}
+
+function describeResult(check: CheckResult): string[] {
+  const indent = (text: string) => plain(text).replaceAll("\n", "\n      ");
+  const lines = [`  ${describeCheck(check)}${check.reason ? `: ${indent(check.reason)}` : ""}`];
+  for (const finding of check.findings) {
+    const [place, colour] = [placeOf(finding), isError(finding) ? "red" : "yellow"] as const;
+    lines.push(
+      `    ${paint(colour, finding.severity)} ${indent(`${place && `${place} `}[${finding.rule}] ${finding.message}`)}`,
+    );
+  }
+  if (check.outcome === "failed" && check.reproduce)
+    lines.push(`    Reproduce with: ${indent(check.reproduce)}`);
+  return lines;
+}

@@ -1,0 +1,59 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { GatefleetError } from "../core/errors.ts";
+import { askGit, git } from "../git/git.ts";
+import { ProgramError } from "../process/program.ts";
+
+/** The user's own repository. It is only ever asked questions. */
+export class LocalRepository {
+  /** The top of the working tree, or the repository itself if it is bare. */
+  readonly path: string;
+
+  private constructor(path: string) {
+    this.path = path;
+  }
+
+  static async find(from = "."): Promise<LocalRepository> {
+    const cwd = resolve(from);
+    if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+      throw new GatefleetError(
+        "invalid",
+        `There is no folder ${cwd}. --repo takes the path of a local git repository.`,
+      );
+    }
+    const call = { cwd, userSettings: true };
+    const top = await askGit(["rev-parse", "--show-toplevel"], call);
+    if (top) return new LocalRepository(top);
+    try {
+      return new LocalRepository((await git(["rev-parse", "--absolute-git-dir"], call)).toString().trim());
+    } catch (error) {
+      if (!(error instanceof ProgramError)) throw error;
+      const why = error.stderr.includes("not a git repository")
+        ? "Run gatefleet inside one, or pass --repo."
+        : error.stderr.trim();
+      throw new GatefleetError("invalid", `${cwd} is not a git repository that can be read. ${why}`);
+    }
+  }
+
+  /** Git's answer, or null if it has none. */
+  ask(...args: string[]): Promise<string | null> {
+    return askGit(["--no-optional-locks", ...args], { cwd: this.path, userSettings: true });
+  }
+
+  commitOf(ref: string): Promise<string | null> {
+    return this.ask("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+  }
+
+  /** A file as a commit has it, untrimmed, so that line numbers hold. */
+  async read(commit: string, path: string): Promise<string | null> {
+    return git(["cat-file", "blob", `${commit}:${path}`], { cwd: this.path, userSettings: true }).then(
+      String,
+      () => null,
+    );
+  }
+
+  /** The paths that git lists for a command that is given `-z`. */
+  async paths(...args: string[]): Promise<string[]> {
+    return (await this.ask(...args))?.split("\0").filter(Boolean) ?? [];
+  }
+}

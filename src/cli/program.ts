@@ -1,0 +1,121 @@
+import { createRequire } from "node:module";
+import { Command, Option } from "commander";
+
+const { version } = createRequire(import.meta.url)("gatefleet/package.json") as { version: string };
+
+export const program = new Command("gatefleet")
+  .description("Crash-proof review gates for changes written by coding agents.")
+  .version(version)
+  .option("--json", "print one JSON value on stdout, and nothing else")
+  .configureHelp({ showGlobalOptions: true })
+  .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, "gatefleet:")) })
+  .exitOverride();
+
+/** A command takes its arguments and then its options, and may return an exit code. */
+type Handler = (...args: never[]) => Promise<number | void>;
+
+/** Each command's code is loaded when it is run, which keeps the quick ones quick. */
+function add(usage: string, description: string, load: () => Promise<Handler>, parent = program): Command {
+  const command = parent.command(usage).description(description);
+  return command.action(async () => {
+    const args = [...command.processedArgs, command.optsWithGlobals()] as never[];
+    process.exitCode = (await (await load())(...args)) ?? 0;
+  });
+}
+
+const reason = () => new Option("--reason <text>", "why, for the event log");
+const concurrency = () =>
+  new Option("--concurrency <n>", "gates and agent runs at once (default: the cores)");
+const actions = () => import("./actions.ts");
+
+program.commandsGroup("On this machine:");
+add("run", "gate one local change", async () => (await import("./run/index.ts")).run)
+  .option("--repo <path>", "the repository (default: this one)")
+  .option("--base <ref>", "what to compare with (default: the default branch)")
+  .option("--head <ref>", "the commit to judge (default: HEAD)")
+  .option("--config <file>", "the policy (default: the base's gatefleet.yaml)")
+  .option("--again", "judge a commit again that was already rejected");
+add(
+  "demo",
+  "take a faulty change through both gates, killing a worker",
+  async () => (await import("./demo/index.ts")).demo,
+);
+add("init", "write a gatefleet.yaml that fits this repository", async () => (await import("./init.ts")).init)
+  .option("--repo <path>", "the repository (default: this one)")
+  .option("--force", "replace an existing gatefleet.yaml");
+add(
+  "doctor",
+  "check Node, git, Postgres, the sandbox and each policy's tools",
+  async () => (await import("./doctor.ts")).doctor,
+);
+
+program.commandsGroup("The fleet:");
+add("worker", "run one member of the fleet", async () => (await import("./worker.ts")).worker).addOption(
+  concurrency(),
+);
+add("migrate", "apply the database's migrations", async () => (await import("./migrate.ts")).migrate);
+add("rescue", "sweep for lost work, now", async () => (await import("./rescue.ts")).rescue);
+
+const project = program.command("project").description("register and list projects");
+add(
+  "set <name>",
+  "register a repository and its policy",
+  async () => (await import("./project.ts")).set,
+  project,
+)
+  .option("--repo <url>", "a URL or a path; without it, heads are opaque revisions")
+  .requiredOption("--config <file>", "the policy");
+add("list", "list the projects", async () => (await import("./project.ts")).list, project);
+
+program.commandsGroup("Tasks:");
+add(
+  "submit <project> <task>",
+  "pin a ref to a commit and open a round",
+  async () => (await import("./submit.ts")).submit,
+)
+  .requiredOption("--head <ref>", "the branch, tag or commit to judge")
+  .option("--base <ref>", "what to compare with (default: the policy's base)")
+  .option("--description <text>", "what the change is meant to do, for reviewers and the agent");
+add(
+  "wait <project> <task>",
+  "wait until the task needs its caller",
+  async () => (await import("./wait.ts")).wait,
+)
+  .option("--head <commit>", "exit 1 if another commit passed")
+  .option("--timeout <seconds>", "exit 4 after this long");
+add("status [project] [task]", "list tasks, or explain one", async () => (await import("./status.ts")).status)
+  .option("--status <status>", "list only tasks with this status")
+  .option("--limit <n>", "list at most this many (default: 50)");
+add(
+  "logs <project> <task>",
+  "print what the task's checks printed",
+  async () => (await import("./logs.ts")).logs,
+).option("--round <n>", "only this round");
+add("events <project> <task>", "print the task's timeline", async () => (await import("./logs.ts")).events);
+
+program.commandsGroup("Operator actions:");
+add(
+  "retry <project> <task>",
+  "judge a blocked or rejected task again",
+  async () => (await actions()).retry,
+).addOption(reason());
+add("cancel <project> <task>", "stop a task", async () => (await actions()).cancel).addOption(reason());
+add(
+  "override <project> <task>",
+  "waive the gate that holds one commit",
+  async () => (await actions()).override,
+)
+  .requiredOption("--head <commit>", "the commit that the waiver is for")
+  .option("--gate <gate>", "refuse unless this gate, qa or secops, is the one")
+  .addOption(reason().makeOptionMandatory());
+add("approvals", "list commands that a reviewer is waiting to run", async () => (await actions()).approvals);
+add("approve <id>", "let a reviewer run its command", async () => (await actions()).approve).addOption(
+  reason(),
+);
+add("deny <id>", "refuse a reviewer's command", async () => (await actions()).deny).addOption(reason());
+add(
+  "deliveries [project]",
+  "list notifications that gave up or are being retried",
+  async () => (await import("./deliveries.ts")).list,
+);
+add("redeliver <id>", "send a notification again", async () => (await import("./deliveries.ts")).again);

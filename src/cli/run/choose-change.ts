@@ -1,0 +1,98 @@
+import { GatefleetError } from "../../core/errors.ts";
+import { shortCommit } from "../../core/text.ts";
+import type { LocalRepository } from "../local-repository.ts";
+
+export interface Head {
+  commit: string;
+  /** The branch that names it, if one does. */
+  branch: string | null;
+}
+
+export interface Base {
+  name: string;
+  /** Where the policy is read. */
+  tip: string;
+  mergeBase: string;
+}
+
+const invalid = (message: string) => new GatefleetError("invalid", message);
+
+export async function chooseHead(repository: LocalRepository, ref: string): Promise<Head> {
+  const [commit, name] = await Promise.all([
+    repository.commitOf(ref),
+    repository.ask("rev-parse", "--symbolic-full-name", "--verify", "--quiet", "--end-of-options", ref),
+  ]);
+  if (!commit) {
+    throw invalid(
+      ref === "HEAD"
+        ? `${repository.path} has no commit yet.`
+        : `${repository.path} has no branch, tag or commit "${ref}".`,
+    );
+  }
+  return { commit, branch: /^refs\/(?:heads|remotes)\/(.+)/.exec(name ?? "")?.[1] ?? null };
+}
+
+export async function defaultBranch(repository: LocalRepository, head: Head): Promise<string> {
+  const [remote, branches, configured] = await Promise.all([
+    repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD"),
+    repository.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes/origin"),
+    repository.ask("config", "init.defaultBranch"),
+  ]);
+  if (remote) return remote.slice("refs/remotes/origin/".length);
+  const names = new Set(
+    branches?.split("\n").map((ref) => ref.replace(/^refs\/(heads|remotes\/origin)\//, "")),
+  );
+  const others = [...names].filter((name) => name && name !== head.branch);
+  const found = ["main", "master", configured, "trunk", "develop"].find((name) => name && names.has(name));
+  const only = others.length <= 1 ? (others[0] ?? head.branch) : null;
+  if (found ?? only) return (found ?? only) as string;
+  throw invalid(`Cannot tell which is the default branch of ${repository.path}. Name it with --base.`);
+}
+
+/** Compares with exactly what was asked for. */
+export async function exactBase(repository: LocalRepository, head: Head, name: string): Promise<Base> {
+  const tip = await repository.commitOf(name);
+  if (!tip) throw invalid(`${repository.path} has no branch, tag or commit "${name}" to compare with.`);
+  const mergeBase = await repository.ask("merge-base", tip, head.commit);
+  if (mergeBase) return { name, tip, mergeBase };
+  throw invalid(
+    `${shortCommit(head.commit)} shares no history with ${name}. In a shallow clone, run \`git fetch --unshallow\`.`,
+  );
+}
+
+/** Compares with a branch or with its upstream, whichever leaves out more of other people's commits. */
+export async function branchBase(repository: LocalRepository, head: Head, branch: string): Promise<Base> {
+  const [local, tracked, onOrigin] = await Promise.all([
+    repository.commitOf(branch),
+    repository.ask("rev-parse", "--abbrev-ref", "--verify", "--quiet", `${branch}@{upstream}`),
+    repository.commitOf(`origin/${branch}`),
+  ]);
+  const upstream = tracked || (onOrigin && `origin/${branch}`);
+  if (!upstream) {
+    if (head.branch !== branch) return exactBase(repository, head, branch);
+    throw invalid(
+      `${branch} has no upstream to compare with. To judge its last commit, run \`gatefleet run --base HEAD~1\`.`,
+    );
+  }
+  const theirs = await exactBase(repository, head, upstream);
+  if (!local || head.branch === branch) return theirs;
+  const ours = await exactBase(repository, head, branch);
+  const behind =
+    (await repository.ask("merge-base", "--is-ancestor", ours.mergeBase, theirs.mergeBase)) !== null;
+  return behind && ours.mergeBase !== theirs.mergeBase ? theirs : ours;
+}
+
+export async function requireDiff(
+  repository: LocalRepository,
+  head: Head,
+  base: Base,
+  dirty: boolean,
+): Promise<void> {
+  const trees = await repository.ask("rev-parse", `${base.mergeBase}^{tree}`, `${head.commit}^{tree}`);
+  if (new Set(trees?.split("\n")).size > 1) return;
+  const name = head.branch ?? shortCommit(head.commit);
+  const advice = dirty
+    ? "Only commits are judged: commit your edits, then run `gatefleet run` again."
+    : `To judge its last commit, run \`gatefleet run --base ${name}~1 --head ${name}\`.`;
+  throw invalid(`There is nothing to judge: ${name} has no diff against ${base.name}. ${advice}`);
+}

@@ -1,0 +1,59 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { GatefleetError } from "../../core/errors.ts";
+import { GATES } from "../../core/gates.ts";
+import { parsePolicyText } from "../../core/policy/parse.ts";
+import type { Policy } from "../../core/policy/policy.ts";
+import { detectPolicy } from "../detect-policy/index.ts";
+import type { LocalRepository } from "../local-repository.ts";
+import { POLICY_FILE, readPolicyFile } from "../policy-file.ts";
+import type { Base, Head } from "./choose-change.ts";
+
+export interface Chosen {
+  policy: Policy;
+  /** Where it came from, for people. */
+  from: string;
+}
+
+/** The base's policy, else an uncommitted one, else what `init` would write. Never one that the change brings. */
+export async function choosePolicy(repository: LocalRepository, head: Head, base: Base): Promise<Chosen> {
+  const committed = await repository.read(base.tip, POLICY_FILE);
+  if (committed !== null) {
+    return {
+      policy: parsePolicyText(committed, `${base.name}:${POLICY_FILE}`),
+      from: `${POLICY_FILE} on ${base.name}`,
+    };
+  }
+  const path = join(repository.path, POLICY_FILE);
+  if (existsSync(path) && (await repository.ask("status", "--porcelain", "--ignored", "--", POLICY_FILE))) {
+    return { policy: await readPolicyFile(path), from: `the uncommitted ${POLICY_FILE}` };
+  }
+
+  const own = existsSync(path) ? `. The change's own ${POLICY_FILE} counts only with --config` : "";
+  // The base comes first, so that a change cannot choose its own tests.
+  for (const commit of [base.mergeBase, head.commit]) {
+    const list = await repository.paths("ls-tree", "-r", "-z", "--name-only", commit);
+    const detected = await detectPolicy({ list, read: (file) => repository.read(commit, file) });
+    if (!detected) continue;
+    const from = `what \`gatefleet init\` would write for ${detected.stack}${own}`;
+    return { policy: parsePolicyText(detected.yaml, "the detected policy"), from };
+  }
+  const advice = `Run \`gatefleet init\` and put your test command in the ${POLICY_FILE} that it writes`;
+  throw new GatefleetError("invalid", `Found no tests in ${repository.path}. ${advice}${own}.`);
+}
+
+/** A local run tells nobody else, and has no engine behind it. */
+export function forRun(policy: Policy): Policy {
+  const foreign = GATES.flatMap((gate) => policy[gate]).find(
+    ({ type }) => type === "custom" || type === "external",
+  );
+  if (foreign) {
+    const why = `Check "${foreign.name}" is ${foreign.type}, so only a fleet can run it.`;
+    throw new GatefleetError(
+      "invalid",
+      `${why} Give \`gatefleet run\` a policy without it, through --config.`,
+    );
+  }
+  const agent = policy.agent.type === "command" ? policy.agent : { type: "external" as const };
+  return { ...policy, agent, notify: [], forge: undefined, concurrency: undefined };
+}

@@ -1,0 +1,31 @@
+import { shortCommit } from "../core/text.ts";
+import { getTask, listTasks } from "../operations/tasks.ts";
+import { describeTask } from "./describe-task.ts";
+import { withApp } from "./open.ts";
+import { type Options, print, table } from "./output.ts";
+
+export async function status(
+  projectId: string | undefined,
+  taskId: string | undefined,
+  options: Options,
+): Promise<void> {
+  return withApp(async (app) => {
+    if (taskId !== undefined) {
+      const task = await getTask(app, { projectId, taskId });
+      return print(options, task, () => describeTask(task));
+    }
+    const { tasks, next } = await listTasks(app, { ...options, projectId });
+    const rows = tasks.map((task) => [
+      task.projectId,
+      task.taskId,
+      task.status,
+      task.round,
+      shortCommit(task.head),
+      task.waitingOn,
+    ]);
+    const heading = ["PROJECT", "TASK", "STATUS", "ROUND", "HEAD", "WAITING ON"];
+    print(options, tasks, () => (rows.length > 0 ? table(heading, rows) : "No tasks."));
+    if (next)
+      process.stderr.write(`These are the latest ${tasks.length}. For others, use --limit or --status.\n`);
+  });
+}
