@@ -1,0 +1,123 @@
+import { type Finding, isError, placeOf } from "../core/findings.ts";
+import { GATE_NAMES } from "../core/gates.ts";
+import type { TaskView, Verdict } from "../core/task-view.ts";
+import { clip, plural, shortCommit } from "../core/text.ts";
+
+/** GitHub refuses a comment or a check run's summary past 65,535. */
+const MAX_BYTES = 60_000;
+const MAX_MESSAGE_CHARS = 2000;
+const MAX_EARLIER_VERDICTS = 10;
+
+export type State = "pending" | "passed" | "failed" | "broken" | "cancelled";
+
+/** What the forge is told of a task. */
+export interface Report {
+  state: State;
+  /** One short line, with no words from the change. */
+  title: string;
+  markdown: string;
+  /** Those of the task's head, errors first. */
+  findings: (Finding & { check: string })[];
+  url: string | undefined;
+}
+
+const VERDICTS = { approved: "passed", changes_requested: "rejected", overridden: "waived" };
+
+export function reportOf(task: TaskView, publicUrl: string | undefined): Report {
+  const isCurrent = ({ round, head }: Verdict) => round === task.round && head === task.head;
+  const verdicts = task.status === "cancelled" ? [] : task.verdicts.filter(isCurrent);
+  const findings = verdicts
+    .flatMap(({ checks }) =>
+      checks.flatMap(({ name, findings: own }) => own.map((one) => ({ ...one, check: name }))),
+    )
+    .toSorted((a, b) => Number(isError(b)) - Number(isError(a)));
+  const [state, title] = summarise(task, verdicts, findings);
+  const path = `/tasks/${encodeURIComponent(task.projectId)}/${encodeURIComponent(task.taskId)}`;
+  const url = publicUrl && publicUrl.replace(/\/*$/, path);
+
+  const opening = [
+    `### gatefleet: ${title}`,
+    `Commit \`${shortCommit(task.head)}\`, round ${task.round}.${url ? ` [Details and logs](<${url}>)` : ""}`,
+    ...tabulate(verdicts),
+    ...verdicts.flatMap(({ note }) => (note ? quote(note) : [])),
+    // Other reasons speak of the fleet's hosts and settings, and a pull request may be public.
+    ...(task.blocked?.origin === "policy" ? [quote(task.blocked.reason)] : []),
+  ];
+  const earlier = task.verdicts.filter((verdict) => !verdicts.includes(verdict)).slice(-MAX_EARLIER_VERDICTS);
+  const history = earlier.map(
+    ({ head, gate, verdict }) => `- \`${shortCommit(head)}\`: ${VERDICTS[verdict]} at ${GATE_NAMES[gate]}`,
+  );
+  const closing = history.length > 0 ? ["Earlier:", history.join("\n")] : [];
+  const room = MAX_BYTES - Buffer.byteLength([...opening, ...closing].join("\n\n"));
+  return {
+    state,
+    title,
+    markdown: [...opening, ...list(findings, room), ...closing].join("\n\n"),
+    findings,
+    url,
+  };
+}
+
+function summarise(task: TaskView, verdicts: Verdict[], findings: Finding[]): [State, string] {
+  const errors = findings.filter(isError).length;
+  const rejected = verdicts.find(({ verdict }) => verdict === "changes_requested");
+  const rejection = rejected && `Rejected at ${GATE_NAMES[rejected.gate]}, with ${plural(errors, "finding")}`;
+  switch (task.status) {
+    case "awaiting_qa":
+    case "awaiting_secops":
+      if (task.approval) return ["pending", "Waiting for a person to approve a reviewer's command"];
+      return ["pending", `Waiting for ${task.status === "awaiting_qa" ? GATE_NAMES.qa : GATE_NAMES.secops}`];
+    case "awaiting_correction":
+      return ["failed", rejection ?? "Rejected"];
+    case "awaiting_user": {
+      const waived = verdicts
+        .filter(({ verdict }) => verdict === "overridden")
+        .map(({ gate }) => GATE_NAMES[gate]);
+      const title =
+        waived.length > 0 ? `Passed, with ${waived.join(" and ")} waived` : "Passed QA and SecOps";
+      return ["passed", findings.length > 0 ? `${title} (${plural(findings.length, "warning")})` : title];
+    }
+    case "blocked":
+      if (task.blocked?.origin === "policy")
+        return ["failed", "Out of corrections; an operator must retry or override"];
+      if (rejection) return ["failed", `${rejection}; the agent could not fix it`];
+      return ["broken", "Could not be judged; an operator must look"];
+    case "cancelled":
+      return ["cancelled", "Cancelled"];
+  }
+}
+
+/** A check's name holds no backtick or bar. */
+function tabulate(verdicts: Verdict[]): string[] {
+  const rows = verdicts.flatMap(({ gate, checks }) =>
+    checks.map(({ name, outcome }) => `| ${GATE_NAMES[gate]} | \`${name}\` | ${outcome} |`),
+  );
+  return rows.length > 0 ? [["| Gate | Check | Outcome |", "| --- | --- | --- |", ...rows].join("\n")] : [];
+}
+
+function list(findings: Report["findings"], roomBytes: number): string[] {
+  const blocks: string[] = [];
+  for (const finding of findings) {
+    const heading = [`${finding.severity} [${finding.check}]`, finding.rule, placeOf(finding)]
+      .join(" ")
+      .trim();
+    const block = quote(`${heading}\n${finding.message}`);
+    roomBytes -= Buffer.byteLength(block) + 2;
+    if (roomBytes < 0)
+      return [...blocks, `And ${findings.length - blocks.length} more: see \`gatefleet status\`.`];
+    blocks.push(block);
+  }
+  return blocks;
+}
+
+/** In a fence that it cannot close, text makes no markup, mention or reference. */
+function quote(text: string): string {
+  const plain = plainText(text);
+  const fence = "`".repeat(Math.max(2, ...(plain.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return `${fence}text\n${plain}\n${fence}`;
+}
+
+/** Bounded, and free of what a forge would refuse or store differently. */
+export function plainText(text: string): string {
+  return clip(text, MAX_MESSAGE_CHARS).replaceAll(/(?![\n\t])\p{Cc}|\p{Cs}/gu, "");
+}

@@ -1,0 +1,135 @@
+import { LRUCache } from "lru-cache";
+import type { z } from "zod";
+import { Fault, messageOf } from "../core/errors.ts";
+import { readRetryAfter } from "../core/retry-after.ts";
+import { firstLine } from "../core/text.ts";
+
+const TIMEOUT_MS = 30_000;
+/** What GitHub asks for when a rate limit names no time. */
+const DEFAULT_PAUSE_SECONDS = 60;
+
+export interface ForgeRequest {
+  api: string;
+  method: "GET" | "POST" | "PATCH";
+  path: string;
+  body?: object;
+  authorization: string;
+  /** Names the credential without holding it. Rate limits and cached answers belong to it. */
+  caller: string;
+  signal?: AbortSignal;
+}
+
+interface Answer {
+  text: string;
+  hasNextPage: boolean;
+  cached: boolean;
+}
+
+/** The forge answered with a status that another try would get again. */
+export class Refusal extends Fault {
+  readonly status: number;
+
+  constructor(reason: string, status: number) {
+    super(reason);
+    this.status = status;
+  }
+}
+
+/** An answer of 304 does not count against GitHub's rate limit. */
+const answers = new LRUCache<string, Answer & { etag: string }>({
+  maxSize: 16 * 2 ** 20,
+  sizeCalculation: ({ text }, key) => text.length + key.length,
+});
+const pausedUntilMs = new Map<string, number>();
+
+/** Calls the forge's API. Every failure is a Fault, and no message holds a credential. */
+export async function request<Schema extends z.ZodType>(call: ForgeRequest, schema: Schema) {
+  const { text, ...rest } = await send(call);
+  try {
+    return { data: schema.parse(JSON.parse(text)), ...rest };
+  } catch {
+    throw new Fault(`${describe(call)} got an answer that is not the API's. Check forge.type and forge.url.`);
+  }
+}
+
+async function send(call: ForgeRequest): Promise<Answer> {
+  const { api, method, path, body, authorization, signal } = call;
+  const caller = `${call.caller} ${api}`;
+  const pausedSeconds = Math.ceil(((pausedUntilMs.get(caller) ?? 0) - Date.now()) / 1000);
+  if (pausedSeconds > 0) throw rateLimited(call, pausedSeconds);
+
+  const known = method === "GET" ? answers.get(caller + path) : undefined;
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
+  let response: Response;
+  let text: string;
+  try {
+    response = await fetch(api + path, {
+      method,
+      // A followed redirect turns a POST into a GET, which would look like success.
+      redirect: "manual",
+      signal: AbortSignal.any(signal ? [signal, timeout.signal] : [timeout.signal]),
+      headers: {
+        authorization,
+        accept: "application/vnd.github+json, application/json",
+        "user-agent": "gatefleet",
+        ...(body && { "content-type": "application/json" }),
+        ...(known && { "if-none-match": known.etag }),
+      },
+      ...(body && { body: JSON.stringify(body) }),
+    });
+    text = await response.text();
+  } catch (error) {
+    signal?.throwIfAborted();
+    const why = messageOf((error as Error).cause ?? error);
+    throw new Fault(`${describe(call)} did not reach the forge: ${why}`, { passing: true });
+  } finally {
+    clearTimeout(timer);
+  }
+
+  const pauseSeconds = readPause(response, text);
+  if (pauseSeconds !== undefined) pausedUntilMs.set(caller, Date.now() + pauseSeconds * 1000);
+  if (known && response.status === 304) return known;
+  if (!response.ok)
+    throw pauseSeconds === undefined ? failure(call, response, text) : rateLimited(call, pauseSeconds);
+
+  const hasNextPage = /rel="next"/.test(response.headers.get("link") ?? "");
+  const etag = response.headers.get("etag");
+  if (etag && method === "GET") answers.set(caller + path, { text, hasNextPage, cached: true, etag });
+  return { text, hasNextPage, cached: false };
+}
+
+/** How long a rate limit asks this caller to send nothing. */
+function readPause({ status, headers }: Response, text: string): number | undefined {
+  const limited = status === 429 || (status === 403 && /rate limit/i.test(text));
+  const asked = readRetryAfter(headers.get("retry-after"), Date.now());
+  if (asked !== undefined && (limited || status === 403)) return asked;
+  if (headers.get("x-ratelimit-remaining") === "0") {
+    const resetSeconds = Number(headers.get("x-ratelimit-reset")) - Date.now() / 1000;
+    if (resetSeconds > 0) return Math.min(Math.ceil(resetSeconds), 3600);
+  }
+  return limited ? DEFAULT_PAUSE_SECONDS : undefined;
+}
+
+function rateLimited(call: ForgeRequest, retryAfterSeconds: number): Fault {
+  const reason = `${describe(call)} must wait ${retryAfterSeconds} s for the forge's rate limit.`;
+  return new Fault(reason, { passing: true, retryAfterSeconds });
+}
+
+function failure(call: ForgeRequest, { status, headers }: Response, text: string): Fault {
+  // Gitea repeats a token that it does not know.
+  const credential = call.authorization.replace(/^\w+ /, "");
+  const said = /"message":\s*"((?:[^"\\]|\\.)+)"/.exec(text.replaceAll(credential, "***"))?.[1];
+  const reason = `${describe(call)} was answered ${status}${said ? ` (${firstLine(said, 200)})` : ""}.`;
+  if (status >= 500 || status === 408) {
+    const retryAfterSeconds = readRetryAfter(headers.get("retry-after"), Date.now());
+    return new Fault(reason, { passing: true, retryAfterSeconds });
+  }
+  const advice =
+    status < 400
+      ? "The repository or the forge has moved: set the project again with its new URL."
+      : "Check that the forge's credentials are valid, reach this repository and have the permissions in docs/pull-requests.md.";
+  return new Refusal(`${reason} ${advice}`, status);
+}
+
+const describe = ({ method, api, path }: ForgeRequest) => `${method} ${api}${path.replace(/\?.*/, "")}`;

@@ -1,0 +1,59 @@
+import { toJson } from "../../db/statement.ts";
+import type { TaskKey } from "../core/names.ts";
+import type { Revision, Rules } from "../core/task.ts";
+import { clip } from "../core/text.ts";
+import { BY_FORGE, nextStep } from "../forge/next-step.ts";
+import type { PullRequest } from "../forge/pulls.ts";
+import { readFollowed } from "../store/pull-requests.ts";
+import type { Services } from "./services.ts";
+import { applySubmission, pinRevision } from "./submit.ts";
+
+const MAX_DESCRIPTION_CHARS = 60_000;
+
+/** Opens, updates, cancels or reopens a task, so that it agrees with its pull request. */
+export async function followPullRequest(
+  services: Services,
+  key: TaskKey,
+  pull: PullRequest,
+  rules: Rules,
+  signal: AbortSignal,
+): Promise<void> {
+  const { db, committer } = services.store;
+  const [known] = await readFollowed(db, { projectId: key.projectId, taskIds: toJson([key.taskId]) });
+  const step = nextStep(pull, known, rules.policy);
+  if (!step) return;
+  if (step.type === "cancel") {
+    await committer.commit({ key, input: { ...step, by: BY_FORGE } });
+    return;
+  }
+
+  const { task } = await applySubmission(
+    services,
+    { ...key, head: pull.head, description: clip(pull.description, MAX_DESCRIPTION_CHARS) },
+    { by: BY_FORGE, source: step.source, pin: (latest) => pinTip(services, latest, pull, signal) },
+  );
+  // Submitting the commit that a task already has changes nothing.
+  if (step.reopen && task.status === "cancelled") {
+    await committer.commit({
+      key,
+      input: { type: "retry", by: BY_FORGE, reason: "The pull request is open again." },
+    });
+  }
+}
+
+const firstPins = new WeakMap<Rules, Promise<unknown>>();
+
+async function pinTip(
+  services: Services,
+  rules: Rules,
+  pull: PullRequest,
+  signal: AbortSignal,
+): Promise<Revision> {
+  // A forge's API and its pull refs lag behind a push, so a branch is asked for its own tip.
+  const head = pull.branch === null ? `refs/pull/${pull.number}/head` : `refs/heads/${pull.branch}`;
+  // Without this wait, each open pull request of a new project would fetch the whole repository.
+  if (firstPins.has(rules)) await firstPins.get(rules);
+  const pinning = pinRevision(services, rules, { head, base: rules.policy.base ?? pull.target }, signal);
+  if (!firstPins.has(rules)) firstPins.set(rules, Promise.allSettled([pinning]));
+  return { ...(await pinning), branch: pull.branch };
+}
