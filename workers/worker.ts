@@ -21,6 +21,8 @@ import { Takeover } from "./takeover.ts";
 
 const PATROL_MS = 200;
 const PRUNE_MS = 60_000;
+/** Soon enough that a `run` of real tests prunes too. */
+const FIRST_PRUNE_MS = 3000;
 /** The part of the shutdown grace that is kept for stopping children and handing over. */
 const HAND_OVER_MS = 2000;
 
@@ -101,7 +103,10 @@ export class Worker {
       await sweepDeadlines(store);
     });
     this.#every(PATROL_MS, "patrol", () => this.#patrol(deadlines)).now();
-    this.#every(PRUNE_MS, "cache pruning", async () => (await cache()).prune());
+    this.#every(FIRST_PRUNE_MS, "cache pruning", async () => {
+      await (await cache()).prune().catch((error: unknown) => store.logFault(error, "cache pruning failed"));
+      return PRUNE_MS;
+    });
     if (this.#errands.length > 0) {
       const seconds = config.rescueIntervalSeconds;
       this.#every(seconds * 400, "seeding the tick", () => seedTick(store, seconds)).now();

@@ -16,9 +16,6 @@ export function isWithin(folder: string, path: string): boolean {
 export function parseMounts(mounts: string[]): Mount[] {
   return mounts.map((mount) => {
     const path = mount.replace(/:r[ow]$/, "").replace(/^~(?=\/|$)/, homedir);
-    if (!path.startsWith("/")) {
-      throw new Fault(`The mount "${mount}" must be an absolute path or start with ~/. Correct the policy.`);
-    }
     if (!existsSync(path)) {
       throw new Fault(
         `The mount "${mount}" does not exist on this worker. Create it, or correct the policy.`,

@@ -30,7 +30,7 @@ export class Store implements Backend {
   readonly rules = new RulesCache();
   readonly committer = new Committer(this);
   readonly readRecord = batched((keys: TaskKey[]) => readRecords(this.db, keys));
-  readonly readForSubmit = batched((projectIds: string[]) => readForSubmit(this.db, projectIds));
+  readonly readForSubmit = batched((projectIds: string[]) => readForSubmit(this.db, this.rules, projectIds));
   readonly readPending = batched((keys: TaskKey[]) => readPending(this.db, keys));
   #boss: Promise<PgBoss> | undefined;
 

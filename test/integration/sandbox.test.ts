@@ -196,7 +196,6 @@ describe.runIf(hasSandbox)("the sandbox", () => {
     await sh(workspace, `echo x > ${folder}/file`, { mounts: [`${folder}:rw`] });
     expect(readFileSync(join(folder, "file"), "utf8")).toBe("x\n");
     await expect(sh(workspace, "true", { mounts: [`${folder}/nothing`] })).rejects.toThrow("does not exist");
-    await expect(sh(workspace, "true", { mounts: ["relative"] })).rejects.toThrow("absolute path");
   });
 
   it("is a fault, not a failed command, when it cannot start, and the probe says what to do", async () => {

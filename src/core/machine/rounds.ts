@@ -40,10 +40,11 @@ export function submit(draft: Draft, { revision, rules, source, description, tic
   const known = revision.head === task.head || (source === "run" && revision.head === task.state.submitted);
   const same = known && revision.baseBranch === task.baseBranch && rules.id === task.rulesId;
   task.state = { ...task.state, ticket, submitted: revision.head };
-  if (same && task.round > 0) return;
-
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
-  if (task.source !== "fork" && (task.source !== "forge" || source === "fork")) task.source = source;
+  const kept = task.source === "fork" || (task.source === "forge" && source !== "fork");
+  if (same && task.round > 0 && (kept || source === task.source)) return;
+
+  if (!kept) task.source = source;
   task.description = description ?? task.description;
   if (source === "run") resetCounts(draft);
   else if (task.blockedOrigin === "policy") {

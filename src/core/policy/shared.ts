@@ -16,7 +16,10 @@ export const httpUrlSchema = z
 
 export const checkNameSchema = z
   .string()
-  .regex(/^\w[\w .:+-]{0,63}$/, "must be 1 to 64 letters, digits, spaces or _ . : + -");
+  .regex(
+    /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_ .:+-]{0,63}$/u,
+    "must be 1 to 64 letters, digits, spaces or _ . : + -",
+  );
 
 /** What every check takes. */
 export const checkFields = {
@@ -30,7 +33,9 @@ export const checkFields = {
 export const grantFields = {
   env: z.array(variableSchema).default([]),
   network: z.boolean().default(false),
-  mounts: z.array(z.string().min(1)).default([]),
+  mounts: z
+    .array(z.string().regex(/^(\/|~(\/|:|$))/, "must be an absolute path or start with ~/"))
+    .default([]),
 };
 
 /** What every command takes. */
