@@ -1,0 +1,106 @@
+import { setImmediate as tick } from "node:timers/promises";
+import { expect, it } from "vitest";
+import { CUSTOM_POLICY, KEY, latch, openFleet, pass } from "../support/fleet.ts";
+
+const keys = (projectId, count) =>
+  Array.from({ length: count }, (_, index) => ({ projectId, taskId: `t${index}` }));
+const submitAll = (fleet, list) => Promise.all(list.map((key) => fleet.submit({ ...key, head: "v1" })));
+const statusesOf = async (fleet, list) =>
+  new Set((await Promise.all(list.map((key) => fleet.wait(key)))).map(({ status }) => status));
+const PASSED = new Set(["awaiting_user"]);
+
+it("does not make one project's task wait for another's thousand, and keeps each project's order", async () => {
+  const { fleet } = await openFleet();
+  for (const id of ["big", "small"]) await fleet.setProject({ id, policy: CUSTOM_POLICY });
+  for (let from = 0; from < 1000; from += 100)
+    await submitAll(fleet, keys("big", 1000).slice(from, from + 100));
+  const [order, held] = [[], latch()];
+  function tests({ projectId, taskId }) {
+    order.push(`${projectId}/${taskId}`);
+    return order.length === 20 ? held.then(pass) : pass();
+  }
+  await fleet.startWorker({ concurrency: 1, checks: { tests, scan: pass } });
+  await expect.poll(() => order.length).toBe(20);
+  await submitAll(fleet, keys("small", 2));
+  held.resolve();
+  await statusesOf(fleet, keys("small", 2));
+  expect(order.slice(20, 24).toSorted()).toEqual(["big/t20", "big/t21", "small/t0", "small/t1"]);
+  expect(order.slice(0, 20)).toEqual(keys("big", 20).map(({ taskId }) => `big/${taskId}`));
+});
+
+it("holds a project to its cap across workers, and lets other projects past", async () => {
+  const { fleet, database } = await openFleet();
+  const { fleet: second } = await openFleet({ database });
+  await fleet.setProject({ id: "capped", policy: { ...CUSTOM_POLICY, concurrency: 3 } });
+  await fleet.setProject({ id: "free", policy: CUSTOM_POLICY });
+  const held = latch();
+  let [running, most] = [0, 0];
+  async function check({ projectId }) {
+    if (projectId === "free") return pass();
+    most = Math.max(most, ++running);
+    await held.then(tick);
+    running--;
+    return pass();
+  }
+  for (const member of [fleet, second])
+    await member.startWorker({ concurrency: 8, checks: { tests: check, scan: check } });
+  await submitAll(fleet, keys("capped", 60));
+  await expect.poll(() => running).toBe(3);
+  await submitAll(fleet, keys("free", 20));
+  expect(await statusesOf(fleet, keys("free", 20))).toEqual(PASSED);
+  held.resolve();
+  expect(await statusesOf(fleet, keys("capped", 60))).toEqual(PASSED);
+  expect(most).toBe(3);
+});
+
+it("leaves a job alone that needs a function which the worker lacks, and says what it waits for", async () => {
+  const { fleet, sql } = await openFleet();
+  await fleet.setProject({
+    id: "shop",
+    policy: { ...CUSTOM_POLICY, qa: [{ name: "toString", type: "custom" }] },
+  });
+  await fleet.setProject({ id: "other", policy: CUSTOM_POLICY });
+  await submitAll(fleet, [KEY, ...keys("other", 3)]);
+  await fleet.startWorker({ concurrency: 1, checks: { tests: pass, scan: pass } });
+  expect(await statusesOf(fleet, keys("other", 3))).toEqual(PASSED);
+  expect((await fleet.status(KEY)).waitingOn).toBe(
+    'a free worker with the custom check "toString", to run QA',
+  );
+  expect(await sql("select state from engine_jobs.job where data->>'projectId' = 'shop'")).toEqual([
+    { state: "created" },
+  ]);
+  await fleet.startWorker({ checks: { toString: pass } });
+  expect(await statusesOf(fleet, [KEY])).toEqual(PASSED);
+});
+
+it("never lets a slow job hold up another's result or a free slot, and never exceeds its concurrency", async () => {
+  const { fleet } = await openFleet();
+  await fleet.setProject({ id: "shop", policy: CUSTOM_POLICY });
+  await submitAll(fleet, [KEY, ...keys("shop", 100)]);
+  let [running, most] = [0, 0];
+  async function check({ taskId }) {
+    most = Math.max(most, ++running);
+    await (taskId === KEY.taskId ? latch() : tick());
+    running--;
+    return pass();
+  }
+  await fleet.startWorker({ concurrency: 4, checks: { tests: check, scan: check } });
+  expect(await statusesOf(fleet, keys("shop", 100))).toEqual(PASSED);
+  expect(most).toBe(4);
+});
+
+it("serves thousands of waits from a few connections", async () => {
+  const { fleet, database, sql } = await openFleet();
+  await fleet.setProject({ id: "shop", policy: CUSTOM_POLICY });
+  await submitAll(fleet, keys("shop", 2000));
+  const waiting = statusesOf(fleet, keys("shop", 2000));
+  await fleet.status({ ...KEY, taskId: "t0" });
+  const [{ count }] = await sql(
+    "select count(*)::int from pg_stat_activity where datname = current_database()",
+  );
+  expect(count).toBeLessThan(10);
+  await (
+    await openFleet({ database })
+  ).fleet.startWorker({ concurrency: 256, checks: { tests: pass, scan: pass } });
+  expect(await waiting).toEqual(PASSED);
+});
