@@ -1,5 +1,15 @@
 import { sql } from "drizzle-orm";
-import { bigint, boolean, index, integer, jsonb, primaryKey, text, uuid } from "drizzle-orm/pg-core";
+import {
+  bigint,
+  boolean,
+  foreignKey,
+  index,
+  integer,
+  jsonb,
+  primaryKey,
+  text,
+  uuid,
+} from "drizzle-orm/pg-core";
 import type { Cycle } from "../src/core/cycle.ts";
 import type { EventType } from "../src/core/events.ts";
 import type { Gate } from "../src/core/gates.ts";
@@ -58,6 +68,9 @@ export const tasks = engine.table(
     index("tasks_by_deadline")
       .on(table.deadline)
       .where(sql`deadline is not null`),
+    index("tasks_by_pull_request_head")
+      .on(table.projectId, table.head)
+      .where(sql`source in ('forge', 'fork')`),
   ],
 );
 
@@ -109,7 +122,7 @@ export const events = engine.table(
   (table) => [
     primaryKey({ columns: [table.projectId, table.taskId, table.seq] }),
     index("events_verdicts")
-      .on(table.at)
+      .on(table.at, table.projectId)
       .where(sql`type = 'verdict'`),
     index("events_rescues")
       .on(table.at)
@@ -184,6 +197,9 @@ export const deliveries = engine.table(
     index("deliveries_undelivered")
       .on(table.state, table.queuedAt)
       .where(sql`state <> 'delivered'`),
+    index("deliveries_by_age")
+      .on(table.queuedAt)
+      .where(sql`state = 'delivered'`),
   ],
 );
 
@@ -214,3 +230,26 @@ export const sweeps = engine.table("sweeps", {
   /** Rows that the sweep could not handle. */
   problems: jsonb("problems").$type<string[]>().notNull(),
 });
+
+export const ROLES = ["admin", "agent", "reporter", "viewer"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** HTTP credentials. Revoking one deletes its row, and with it the sessions that were opened with it. */
+export const tokens = engine.table(
+  "tokens",
+  {
+    id: text("id").primaryKey(),
+    /** SHA-256 of the secret, which is never stored. */
+    hash: text("hash").notNull().unique(),
+    /** A `link` can only be exchanged, once, for a browser's `session`. */
+    kind: text("kind").$type<"token" | "link" | "session">().notNull(),
+    role: text("role").$type<Role>().notNull(),
+    /** Null for all projects. */
+    projectId: text("project_id"),
+    name: text("name"),
+    parentId: text("parent_id"),
+    createdAt: time("created_at").notNull().defaultNow(),
+    expiresAt: time("expires_at"),
+  },
+  (table) => [foreignKey({ columns: [table.parentId], foreignColumns: [table.id] }).onDelete("cascade")],
+);

@@ -34,6 +34,17 @@ export const rescuesView = view("v_rescues").as(sql`
     data->>'reason' as reason, data->>'action' as action, data->>'worker' as worker_id
   from engine.events where type in ('rescued', 'taken_over')`);
 
+// A gate waits from the submission, or from QA's verdict, until a worker first claims it.
+export const verdictsView = view("v_verdicts").as(sql`
+  select at, project_id, task_id, gate, round, head, data->>'verdict' as verdict,
+    (select sum((c->>'durationMs')::float8) from jsonb_array_elements(data->'checks') c) as checks_ms,
+    (select extract(epoch from min(e.at) filter (where e.type = 'claimed' and e.data->>'work' = v.gate)
+        - max(e.at) filter (where e.type in ('submitted', 'verdict')))::float8
+      from engine.events e
+      where (e.project_id, e.task_id) = (v.project_id, v.task_id) and e.seq < v.seq and e.round = v.round) as wait_seconds,
+    (select coalesce(sum((c->>'tokens')::float8), 0) from jsonb_array_elements(data->'checks') c) as tokens
+  from engine.events v where type = 'verdict'`);
+
 export const gateStatsView = view("v_gate_stats").as(sql`
   select project_id, gate, count(*)::int as verdicts,
     count(*) filter (where data->>'verdict' = 'approved')::int as approved,

@@ -1,4 +1,6 @@
 import { QUEUES } from "../db/jobs.ts";
+import { syncPullRequests } from "../src/operations/pull-requests.ts";
+import { applyRetention } from "../src/operations/retention.ts";
 import type { Services } from "../src/operations/services.ts";
 import { sweep } from "../src/store/sweep.ts";
 import type { ErrandHandler } from "./errands.ts";
@@ -10,6 +12,8 @@ const CHORES: Record<string, (services: Services, signal: AbortSignal) => Promis
     const boss = await store.boss();
     for (const queue of QUEUES) await boss.supervise(queue);
   },
+  retention: applyRetention,
+  "pull request sync": syncPullRequests,
 };
 
 export const rescueTick: ErrandHandler = async (services, _, signal) => {

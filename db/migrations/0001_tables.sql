@@ -125,6 +125,19 @@ CREATE TABLE "engine"."tasks" (
 	CONSTRAINT "tasks_project_id_task_id_pk" PRIMARY KEY("project_id","task_id")
 );
 --> statement-breakpoint
+CREATE TABLE "engine"."tokens" (
+	"id" text PRIMARY KEY NOT NULL,
+	"hash" text NOT NULL,
+	"kind" text NOT NULL,
+	"role" text NOT NULL,
+	"project_id" text,
+	"name" text,
+	"parent_id" text,
+	"created_at" timestamp with time zone DEFAULT now() NOT NULL,
+	"expires_at" timestamp with time zone,
+	CONSTRAINT "tokens_hash_unique" UNIQUE("hash")
+);
+--> statement-breakpoint
 CREATE TABLE "engine"."workers" (
 	"id" text PRIMARY KEY NOT NULL,
 	"hostname" text NOT NULL,
@@ -137,10 +150,12 @@ CREATE TABLE "engine"."workers" (
 );
 --> statement-breakpoint
 ALTER TABLE "engine"."projects" ADD CONSTRAINT "projects_rules_id_rules_id_fk" FOREIGN KEY ("rules_id") REFERENCES "engine"."rules"("id") ON DELETE no action ON UPDATE no action;--> statement-breakpoint
+ALTER TABLE "engine"."tokens" ADD CONSTRAINT "tokens_parent_id_tokens_id_fk" FOREIGN KEY ("parent_id") REFERENCES "engine"."tokens"("id") ON DELETE cascade ON UPDATE no action;--> statement-breakpoint
 CREATE INDEX "check_logs_by_age" ON "engine"."check_logs" USING btree ("at");--> statement-breakpoint
 CREATE INDEX "deliveries_by_task" ON "engine"."deliveries" USING btree ("project_id","task_id","target","seq");--> statement-breakpoint
 CREATE INDEX "deliveries_undelivered" ON "engine"."deliveries" USING btree ("state","queued_at") WHERE state <> 'delivered';--> statement-breakpoint
-CREATE INDEX "events_verdicts" ON "engine"."events" USING btree ("at") WHERE type = 'verdict';--> statement-breakpoint
+CREATE INDEX "deliveries_by_age" ON "engine"."deliveries" USING btree ("queued_at") WHERE state = 'delivered';--> statement-breakpoint
+CREATE INDEX "events_verdicts" ON "engine"."events" USING btree ("at","project_id") WHERE type = 'verdict';--> statement-breakpoint
 CREATE INDEX "events_rescues" ON "engine"."events" USING btree ("at") WHERE type in ('rescued', 'taken_over');--> statement-breakpoint
 CREATE INDEX "gate_states_by_worker" ON "engine"."gate_states" USING btree ("worker_id") WHERE worker_id is not null;--> statement-breakpoint
 CREATE INDEX "gate_states_by_turn" ON "engine"."gate_states" USING btree ("project_id","turn") WHERE turn is not null;--> statement-breakpoint
@@ -148,6 +163,7 @@ CREATE INDEX "submissions_by_task" ON "engine"."submissions" USING btree ("proje
 CREATE INDEX "submissions_unapplied" ON "engine"."submissions" USING btree ("state","created_at") WHERE state <> 'applied';--> statement-breakpoint
 CREATE INDEX "tasks_by_status" ON "engine"."tasks" USING btree ("status","project_id","updated_at","task_id");--> statement-breakpoint
 CREATE INDEX "tasks_by_deadline" ON "engine"."tasks" USING btree ("deadline") WHERE deadline is not null;--> statement-breakpoint
+CREATE INDEX "tasks_by_pull_request_head" ON "engine"."tasks" USING btree ("project_id","head") WHERE source in ('forge', 'fork');--> statement-breakpoint
 CREATE VIEW "engine"."v_approvals" AS (
   select round_state->'approval'->>'id' as id, project_id, task_id, round, head,
     round_state->'approval'->>'check' as check_name, round_state->'approval'->>'command' as command, deadline
@@ -184,6 +200,15 @@ CREATE VIEW "engine"."v_tasks" AS (
     qa_corrections, secops_corrections, blocked_origin, blocked_reason, tokens_used, deadline,
     created_at, updated_at
   from engine.tasks);--> statement-breakpoint
+CREATE VIEW "engine"."v_verdicts" AS (
+  select at, project_id, task_id, gate, round, head, data->>'verdict' as verdict,
+    (select sum((c->>'durationMs')::float8) from jsonb_array_elements(data->'checks') c) as checks_ms,
+    (select extract(epoch from min(e.at) filter (where e.type = 'claimed' and e.data->>'work' = v.gate)
+        - max(e.at) filter (where e.type in ('submitted', 'verdict')))::float8
+      from engine.events e
+      where (e.project_id, e.task_id) = (v.project_id, v.task_id) and e.seq < v.seq and e.round = v.round) as wait_seconds,
+    (select coalesce(sum((c->>'tokens')::float8), 0) from jsonb_array_elements(data->'checks') c) as tokens
+  from engine.events v where type = 'verdict');--> statement-breakpoint
 CREATE VIEW "engine"."v_workers" AS (
   select id as worker_id, hostname, pid, concurrency,
     (select count(*)::int from engine.gate_states g where g.worker_id = w.id and g.attempt is not null) as running,

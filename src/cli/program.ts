@@ -26,6 +26,8 @@ function add(usage: string, description: string, load: () => Promise<Handler>, p
 const reason = () => new Option("--reason <text>", "why, for the event log");
 const concurrency = () =>
   new Option("--concurrency <n>", "gates and agent runs at once (default: the cores)");
+const port = () => new Option("--port <n>", "the HTTP port; 0 picks a free one (default: 4870)");
+const tokens = () => import("./token.ts");
 const actions = () => import("./actions.ts");
 
 program.commandsGroup("On this machine:");
@@ -53,6 +55,14 @@ program.commandsGroup("The fleet:");
 add("worker", "run one member of the fleet", async () => (await import("./worker.ts")).worker).addOption(
   concurrency(),
 );
+add(
+  "serve",
+  "serve the HTTP API, the dashboard and forge webhooks",
+  async () => (await import("./serve.ts")).serve,
+).addOption(port());
+add("up", "run `worker` and `serve` in one process", async () => (await import("./up.ts")).up)
+  .addOption(port())
+  .addOption(concurrency());
 add("migrate", "apply the database's migrations", async () => (await import("./migrate.ts")).migrate);
 add("rescue", "sweep for lost work, now", async () => (await import("./rescue.ts")).rescue);
 
@@ -66,6 +76,25 @@ add(
   .option("--repo <url>", "a URL or a path; without it, heads are opaque revisions")
   .requiredOption("--config <file>", "the policy");
 add("list", "list the projects", async () => (await import("./project.ts")).list, project);
+
+const token = program.command("token").description("create, list and revoke HTTP credentials");
+add("create", "print a new token", async () => (await tokens()).create, token)
+  .requiredOption("--role <role>", "admin, agent, reporter or viewer")
+  .option("--project <name>", "limit it to one project")
+  .option("--name <text>", "who holds it, for the event log")
+  .option("--days <n>", "expire after this long (default: never)");
+add(
+  "link",
+  "print a link that signs one browser in to the dashboard",
+  async () => (await tokens()).link,
+  token,
+)
+  .option("--role <role>", "admin, agent, reporter or viewer", "admin")
+  .option("--project <name>", "limit it to one project")
+  .option("--name <text>", "who signs in, for the event log (default: you)")
+  .option("--port <n>", "the port of `serve` (default: 4870)");
+add("list", "list tokens and dashboard sessions", async () => (await tokens()).list, token);
+add("revoke <id>", "end a token or a session, at once", async () => (await tokens()).revoke, token);
 
 program.commandsGroup("Tasks:");
 add(

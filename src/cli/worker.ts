@@ -3,11 +3,9 @@ import type { App } from "../app.ts";
 import { type Config, readConfig } from "../config.ts";
 import { GatefleetError } from "../core/errors.ts";
 import { parseInput } from "../core/names.ts";
-import { createLogger } from "../log.ts";
 import { probeSandbox } from "../process/probe.ts";
-import { withApp } from "./open.ts";
+import { runDaemon } from "./daemon.ts";
 import type { Options } from "./output.ts";
-import { signalled, untilSignalled } from "./signals.ts";
 
 const optionsSchema = z.object({
   concurrency: z.coerce.number("must be a number").int().positive().optional(),
@@ -23,22 +21,12 @@ export async function readWorkerConfig(options: Options): Promise<Config> {
 }
 
 export async function worker(options: Options): Promise<void> {
-  let hurry: (() => void) | undefined;
-  const signal = untilSignalled(() => hurry?.());
-  const config = await readWorkerConfig(options);
-  const logger = await createLogger(config.logLevel, 1);
+  await runDaemon(readWorkerConfig(options), { works: true, listen: monitor, monitors: true });
+}
 
-  async function work(app: App): Promise<void> {
-    const member = await app.startWorker();
-    hurry = () => void member.stop({ graceSeconds: 0 });
-    logger.info(
-      { worker: member.id, concurrency: config.concurrency, sandbox: config.sandbox },
-      "worker ready",
-    );
-    await signalled(signal);
-    logger.info({ signal: signal.reason as string, running: member.running }, "worker stopping");
-    await member.stop();
-  }
-  await withApp(work, config, logger);
-  logger.info("worker stopped");
+async function monitor(app: App, workerReady?: () => boolean) {
+  const port = app.config.workerPort;
+  return port === undefined
+    ? undefined
+    : (await import("../http/monitoring.ts")).startMonitoring(app, { port, workerReady });
 }

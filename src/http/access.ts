@@ -1,0 +1,54 @@
+import { getCookie } from "hono/cookie";
+import type { Token } from "../store/tokens.ts";
+import { Problem } from "./problem.ts";
+import type { GuardedRoute, HttpContext, Site } from "./route.ts";
+
+export const SESSION_COOKIE = "gatefleet_session";
+export const SIGN_IN_PATH = "/sign-in";
+
+/** The caller's token: the one in `Authorization`, or else the browser's session. */
+export async function authenticate(site: Site, c: HttpContext): Promise<Token> {
+  const { authorization } = c.env.incoming.headers;
+  const secret = authorization ? /^bearer +(\S+)$/i.exec(authorization)?.[1] : getCookie(c, SESSION_COOKIE);
+  if (!secret) {
+    throw new Problem(
+      "unauthenticated",
+      "Send `Authorization: Bearer TOKEN`. `gatefleet token create` makes a token.",
+    );
+  }
+  if (!authorization && c.req.method === "POST") refuseCrossSite(c);
+  const token = await site.findToken(secret).catch((error: unknown) => {
+    site.services.store.logFault(error, "token look-up failed");
+    // The database's own message names its address, which is not for strangers.
+    throw new Problem("unavailable", "The database cannot be reached. Try again shortly.");
+  });
+  const kinds = !authorization ? ["session"] : c.req.path === SIGN_IN_PATH ? ["token", "link"] : ["token"];
+  if (token && kinds.includes(token.kind)) return token;
+  throw new Problem("unauthenticated", "This token or link is unknown, used, expired or revoked.");
+}
+
+/**
+ * A browser sends its cookie with another site's post too, and SameSite counts other ports and sibling
+ * subdomains as the same site. Only our own page can add this header, since we grant no CORS preflight.
+ */
+function refuseCrossSite({ env: { incoming } }: HttpContext): void {
+  const { "x-requested-with": sender, "sec-fetch-site": site = "same-origin" } = incoming.headers;
+  if (sender === "gatefleet" && site === "same-origin") return;
+  throw new Problem(
+    "forbidden",
+    "A dashboard session can post only from the dashboard. Programs send a token.",
+  );
+}
+
+/** Returns the project that the request is limited to. A refusal never depends on what exists. */
+export function authorize(token: Token, route: GuardedRoute, asked: string | undefined): string | undefined {
+  if (!route.roles.includes(token.role)) {
+    throw new Problem(
+      "forbidden",
+      `This needs the role ${route.roles.join(" or ")}, but the token's is ${token.role}.`,
+    );
+  }
+  if (token.projectId === null) return asked;
+  if (!route.fleetWide && (asked ?? token.projectId) === token.projectId) return token.projectId;
+  throw new Problem("forbidden", `This token is limited to the project "${token.projectId}".`);
+}

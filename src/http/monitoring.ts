@@ -1,0 +1,52 @@
+import { prometheusContentType } from "prom-client";
+import { z } from "zod";
+import { ROLES } from "../../db/schema.ts";
+import type { Services } from "../operations/services.ts";
+import { listen, type Listener, type ListenOptions } from "./listen.ts";
+import { PRIVATE_HEADERS, Problem } from "./problem.ts";
+import type { Call, Route, Site } from "./route.ts";
+import { createRouter } from "./router.ts";
+
+const healthSchema = z.object({ status: z.literal("ok") });
+
+export const MONITORING_ROUTES: Route[] = [
+  {
+    method: "GET",
+    path: "/healthz",
+    name: "checkHealth",
+    summary: "Whether the process is alive. It does not depend on the database.",
+    roles: null,
+    answer: healthSchema,
+    handle: () => ({ status: "ok" }),
+  },
+  {
+    method: "GET",
+    path: "/readyz",
+    name: "checkReadiness",
+    summary: "Whether the process can do its work. 503 while the database is away.",
+    roles: null,
+    answer: healthSchema,
+    async handle(site: Site) {
+      const why = await site.findUnreadiness();
+      if (why) throw new Problem("unavailable", why);
+      return { status: "ok" };
+    },
+  },
+  {
+    method: "GET",
+    path: "/metrics",
+    name: "getMetrics",
+    summary: "Prometheus metrics.",
+    roles: ROLES,
+    fleetWide: true,
+    answer: "text/plain",
+    handle: async (call: Call) =>
+      new Response(await call.scrape(), {
+        headers: { "content-type": prometheusContentType, ...PRIVATE_HEADERS },
+      }),
+  },
+];
+
+/** A worker's port: the health checks and metrics, and nothing else. */
+export const startMonitoring = (services: Services, options: ListenOptions): Promise<Listener> =>
+  listen(services, options, (site) => createRouter(site, MONITORING_ROUTES));

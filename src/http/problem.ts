@@ -1,0 +1,77 @@
+import { STATUS_CODES } from "node:http";
+import pg from "pg";
+import { z } from "zod";
+import { type ErrorCode, Fault, GatefleetError } from "../core/errors.ts";
+
+export const problemSchema = z.object({
+  type: z.string(),
+  title: z.string(),
+  status: z.number(),
+  detail: z.string().describe("What was wrong, and what to do next."),
+  code: z.string().describe("A stable word for programs, such as `conflict`."),
+});
+
+const STATUSES = {
+  invalid: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  conflict: 409,
+  too_large: 413,
+  unsupported_media_type: 415,
+  unprocessable: 422,
+  internal: 500,
+  unavailable: 503,
+  timeout: 504,
+} satisfies Record<ErrorCode, number> & Record<string, number>;
+
+/** An error as RFC 9457 has it. */
+export class Problem extends Error {
+  readonly code: keyof typeof STATUSES;
+  readonly status: number;
+  readonly headers: Record<string, string>;
+
+  constructor(code: Problem["code"], detail: string, headers: Record<string, string> = {}) {
+    super(detail);
+    this.code = code;
+    this.status = STATUSES[code];
+    this.headers = {
+      ...(code === "unauthenticated" && { "www-authenticate": 'Bearer realm="gatefleet"' }),
+      ...(code === "unavailable" && { "retry-after": "2" }),
+      ...headers,
+    };
+  }
+
+  toResponse(): Response {
+    const { status, code, message: detail } = this;
+    return jsonResponse({ type: "about:blank", title: STATUS_CODES[status], status, detail, code }, status, {
+      ...this.headers,
+      "content-type": "application/problem+json",
+    });
+  }
+}
+
+export const PRIVATE_HEADERS = { "cache-control": "no-store", "x-content-type-options": "nosniff" };
+
+export function jsonResponse(value: unknown, status = 200, headers?: Record<string, string>): Response {
+  return new Response(JSON.stringify(value), {
+    status,
+    headers: { "content-type": "application/json", ...PRIVATE_HEADERS, ...headers },
+  });
+}
+
+export function problemOf(error: unknown): Problem {
+  if (error instanceof Problem) return error;
+  if (error instanceof GatefleetError) {
+    // When the database refuses the server's own credentials, the caller has done nothing wrong.
+    return new Problem(error.cause instanceof pg.DatabaseError ? "unavailable" : error.code, error.message);
+  }
+  if (error instanceof Fault)
+    return new Problem(error.details.passing ? "unavailable" : "unprocessable", error.message);
+  // Class 22 is a value that Postgres cannot hold, such as a date in the year 0.
+  if (error instanceof pg.DatabaseError && error.code?.startsWith("22")) {
+    return new Problem("invalid", `Invalid value: ${error.message}`);
+  }
+  return new Problem("internal", "The server met a fault of its own. Its log has the details.");
+}

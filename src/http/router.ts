@@ -1,0 +1,48 @@
+import type { HttpBindings } from "@hono/node-server";
+import { Hono } from "hono";
+import { HTTPException } from "hono/http-exception";
+import { authenticate, authorize } from "./access.ts";
+import { jsonResponse, Problem, problemOf } from "./problem.ts";
+import { readBody, readQuery } from "./request.ts";
+import type { GuardedRoute, HttpContext, Route, Site } from "./route.ts";
+
+export type Router = Hono<{ Bindings: HttpBindings }>;
+
+/** Shows a problem some other way than as JSON, or returns nothing. */
+export type ShowProblem = (problem: Problem, c: HttpContext) => Response | undefined;
+
+export function createRouter(site: Site, routes: Route[], showProblem?: ShowProblem): Router {
+  const router: Router = new Hono();
+  for (const route of routes) {
+    router.on(route.method, route.path, async (c) => {
+      const answer = await (route.roles ? guard(site, route, c) : route.handle(site));
+      return answer instanceof Response ? answer : jsonResponse(answer, route.status);
+    });
+  }
+
+  const refuse = (problem: Problem, c: HttpContext) => showProblem?.(problem, c) ?? problem.toResponse();
+  router.notFound((c) => {
+    const allowed = ["GET", "POST"].filter((method) => router.router.match(method, c.req.path)[0].length > 0);
+    if (allowed.length === 0)
+      return refuse(new Problem("not_found", "There is no such route. /openapi.json lists them."), c);
+    const allow = allowed.join(", ").replace("GET", "GET, HEAD");
+    return refuse(new Problem("method_not_allowed", `This route takes ${allow}.`, { allow }), c);
+  });
+  router.onError((error, c) => {
+    if (error instanceof HTTPException) return error.getResponse();
+    const problem = problemOf(error);
+    if (problem.code === "internal")
+      site.services.store.logFault(error, `${c.req.method} ${c.req.path} failed`);
+    return refuse(problem, c);
+  });
+  return router;
+}
+
+/** No body is read, and nothing is looked up, before the caller is known and allowed. */
+async function guard(site: Site, route: GuardedRoute, c: HttpContext): Promise<object> {
+  const token = await authenticate(site, c);
+  const projectId = authorize(token, route, c.req.param("project") ?? (c.req.query("project") || undefined));
+  const query = readQuery(c, route);
+  const body = route.method === "POST" ? await readBody(c.env.incoming, route) : {};
+  return route.handle({ ...site, c, token, projectId, query, body });
+}

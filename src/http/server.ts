@@ -1,0 +1,32 @@
+import { z } from "zod";
+import { ROLES } from "../../db/schema.ts";
+import type { Services } from "../operations/services.ts";
+import { FLEET_ROUTES } from "./fleet-routes.ts";
+import { forgeWebhooks } from "./forge-webhooks.ts";
+import { listen, type Listener, type ListenOptions } from "./listen.ts";
+import { MONITORING_ROUTES } from "./monitoring.ts";
+import { describeApi } from "./openapi.ts";
+import type { GuardedRoute, Route } from "./route.ts";
+import { createRouter } from "./router.ts";
+import { TASK_ROUTES } from "./task-routes.ts";
+
+let description: object | undefined;
+
+const OPENAPI_ROUTE: GuardedRoute = {
+  method: "GET",
+  path: "/openapi.json",
+  name: "getOpenApi",
+  summary: "This document.",
+  roles: ROLES,
+  answer: z.record(z.string(), z.unknown()),
+  handle: () => (description ??= describeApi(API_ROUTES)),
+};
+
+const API_ROUTES: Route[] = [...TASK_ROUTES, ...FLEET_ROUTES, ...MONITORING_ROUTES, OPENAPI_ROUTE];
+
+/** Every route but the forges' webhooks, which are signed instead. */
+export const ROUTES: Route[] = [...API_ROUTES];
+
+/** The API, the dashboard and the forges' webhooks. A replica keeps nothing that another would need. */
+export const startServer = (services: Services, options: ListenOptions): Promise<Listener> =>
+  listen(services, options, (site) => createRouter(site, ROUTES).route("/", forgeWebhooks(services)));

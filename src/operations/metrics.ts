@@ -1,0 +1,94 @@
+import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
+import { toJson } from "../../db/statement.ts";
+import type { TaskEvent } from "../core/events.ts";
+import type { Status } from "../core/task.ts";
+import { countTasks, countUnsettled } from "../store/overview.ts";
+import { getFleet } from "./overview.ts";
+import type { Services } from "./services.ts";
+
+const OPEN_STATUSES: Status[] = ["awaiting_qa", "awaiting_secops", "awaiting_correction", "blocked"];
+const CHECK_BUCKETS_SECONDS = [0.1, 0.5, 2, 10, 30, 120, 300, 900];
+
+/** Starts to count what this process commits. The function that it returns makes one scrape. */
+export function startMetrics(services: Services): () => Promise<string> {
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  const count = eventCounter(registry);
+  services.store.signals.on("events", (events) => events.forEach(count));
+  return async () => Registry.merge([registry, await measureFleet(services)]).metrics();
+}
+
+/** Each event is committed by one process, so these add up across the fleet. */
+function eventCounter(registry: Registry): (event: TaskEvent) => void {
+  const counter = (name: string, help: string, ...labelNames: string[]) =>
+    new Counter({ name: `gatefleet_${name}_total`, help, labelNames, registers: [registry] });
+  const rounds = counter("rounds", "Rounds opened.", "project");
+  const verdicts = counter("verdicts", "Verdicts recorded.", "project", "gate", "verdict");
+  const blocks = counter("blocks", "Times that a task was blocked.", "project", "origin");
+  const tokens = counter("model_tokens", "Model tokens that reviews used.", "project");
+  // Without labels they start at zero, so an alert sees the first one.
+  const takeovers = counter("takeovers", "Cycles taken over from a dead or silent worker.");
+  const rescues = counter("rescues", "Cycles that the sweep rescued.");
+  const retries = counter("retries", "Attempts put off after a passing fault.");
+  const checks = new Histogram({
+    name: "gatefleet_check_duration_seconds",
+    help: "How long checks ran.",
+    labelNames: ["project", "check"],
+    buckets: CHECK_BUCKETS_SECONDS,
+    registers: [registry],
+  });
+
+  return (event) => {
+    const project = event.projectId;
+    if (event.type === "submitted") rounds.inc({ project });
+    else if (event.type === "taken_over") takeovers.inc();
+    else if (event.type === "rescued") rescues.inc();
+    else if (event.type === "deferred") retries.inc();
+    else if (event.type === "blocked") blocks.inc({ project, origin: event.data.origin });
+    else if (event.type === "verdict") {
+      verdicts.inc({ project, gate: event.gate ?? "", verdict: event.data.verdict });
+      for (const { name, outcome, durationMs, tokens: used } of event.data.checks) {
+        if (outcome !== "skipped") checks.observe({ project, check: name }, durationMs / 1000);
+        if (used) tokens.inc({ project }, used);
+      }
+    }
+  };
+}
+
+/** Read from the database at each scrape, so every process reports the same values. */
+async function measureFleet(services: Services): Promise<Registry> {
+  const { db } = services.store;
+  const [{ workers, queues, sweep }, open, [unsettled]] = await Promise.all([
+    getFleet(services),
+    countTasks(db, { projectId: null, statuses: toJson(OPEN_STATUSES), cap: null }),
+    countUnsettled(db, {}),
+  ]);
+  const registry = new Registry();
+  const gauge = (name: string, help: string, ...labelNames: string[]) =>
+    new Gauge({ name: `gatefleet_${name}`, help, labelNames, registers: [registry] });
+
+  const jobs = gauge("queue_jobs", "Jobs in each queue.", "queue", "state");
+  const oldest = gauge("queue_oldest_wait_seconds", "How long the oldest due job has waited.", "queue");
+  for (const { queue, oldestWaitSeconds, ...states } of queues) {
+    oldest.set({ queue }, oldestWaitSeconds);
+    for (const [state, count] of Object.entries(states)) jobs.set({ queue, state }, count);
+  }
+  const tasks = gauge("open_tasks", "Tasks that have neither passed nor been cancelled.", "status");
+  for (const { status, tasks: count } of open) tasks.set({ status }, count);
+
+  const slots = gauge("slots", "The living workers' slots.", "state");
+  for (const { running, concurrency } of [{ running: 0, concurrency: 0 }, ...workers]) {
+    slots.inc({ state: "busy" }, running);
+    slots.inc({ state: "free" }, concurrency - running);
+  }
+  gauge("workers", "Living workers.").set(workers.length);
+  gauge("last_sweep_timestamp_seconds", "When the last sweep ended; 0 before the first.").set(
+    sweep ? Date.parse(sweep.at) / 1000 : 0,
+  );
+  gauge("last_sweep_problems", "Rows that the last sweep could not handle.").set(sweep?.problems.length ?? 0);
+  gauge("approvals_waiting", "Commands that await a person's answer.").set(unsettled?.approvals ?? 0);
+  const deliveries = gauge("deliveries", "Notifications that are not delivered.", "state");
+  deliveries.set({ state: "failed" }, unsettled?.failedDeliveries ?? 0);
+  deliveries.set({ state: "pending" }, unsettled?.pendingDeliveries ?? 0);
+  return registry;
+}

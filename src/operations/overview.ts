@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { toJson } from "../../db/statement.ts";
+import { idSchema, parseInput } from "../core/names.ts";
+import { type Status, STATUSES } from "../core/task.ts";
+import * as read from "../store/overview.ts";
+import type { Services } from "./services.ts";
+
+export const COUNT_CAP = 10_000;
+
+const scopeSchema = z.object({ projectId: idSchema.nullable().default(null) });
+
+/** How many tasks have each status, up to `COUNT_CAP`. */
+export async function countTasks({ store }: Services, input: unknown): Promise<Map<Status, number>> {
+  const scope = parseInput(scopeSchema, input);
+  const rows = await read.countTasks(store.db, { ...scope, statuses: toJson(STATUSES), cap: COUNT_CAP });
+  return new Map(rows.map(({ status, tasks }) => [status, tasks]));
+}
+
+/** What all projects share: workers, queues and the sweep. */
+export async function getFleet({ store: { db } }: Services) {
+  const [workers, queues, [sweep]] = await Promise.all([
+    read.readWorkers(db, {}),
+    read.readQueues(db, {}),
+    read.readLastSweep(db, {}),
+  ]);
+  return { workers, queues, sweep };
+}
+
+/** The latest takeovers and rescues of the past week. */
+export async function listRescues({ store }: Services, input: unknown): Promise<read.RescueRow[]> {
+  return read.readRescues(store.db, parseInput(scopeSchema, input));
+}
+
+export const RANGES = {
+  hour: { buckets: 30, seconds: 120 },
+  day: { buckets: 24, seconds: 3600 },
+  week: { buckets: 28, seconds: 6 * 3600 },
+};
+export const rangeSchema = z.enum(["hour", "day", "week"]).default("day");
+
+/** Throughput and waiting time over the past hour, day or week. */
+export async function getActivity({ store }: Services, input: unknown) {
+  const { range, projectId } = parseInput(scopeSchema.extend({ range: rangeSchema }), input);
+  return { range, buckets: await read.readActivity(store.db, { projectId, ...RANGES[range] }) };
+}
