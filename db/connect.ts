@@ -6,10 +6,16 @@ import type { Executor } from "./statement.ts";
 const POOL_SIZE = 6;
 const QUERY_TIMEOUT_MS = 60_000;
 
-// A frozen process must not keep its locks. The planner settings keep a plan that was made
-// while the queue was empty from scanning a table once it is full.
+/**
+ * A plan that was made for an empty queue can be ruinous for a full one. So a connection plans
+ * afresh once its statements have taken this long, which a bad plan brings about quickly.
+ */
+const REPLAN_AFTER_MS = 1500;
+
+// A process that froze or vanished must not keep its locks. Every statement here looks rows up by key.
 const BEGIN = `begin isolation level read committed;
   set local idle_in_transaction_session_timeout = 4000; set local tcp_user_timeout = 4000;
+  set local tcp_keepalives_idle = 2; set local tcp_keepalives_interval = 1;
   set local lock_timeout = 1000; set local plan_cache_mode = force_generic_plan; set local jit = off;
   set local enable_seqscan = off; set local enable_bitmapscan = off;
   set local enable_hashjoin = off; set local enable_mergejoin = off`;
@@ -37,7 +43,8 @@ export class Database implements Executor {
   readonly #pool: pg.Pool;
   readonly #names = new Map<string, string>();
   readonly #adopted = new WeakSet<pg.ClientBase>();
-  readonly #direct = new WeakSet<pg.ClientBase>();
+  /** Connections that reach Postgres itself, with the time that their present plans have run. */
+  readonly #direct = new WeakMap<pg.ClientBase, { planMs: number }>();
 
   constructor(url: string, directUrl?: string) {
     this.#url = checkUrl(url, "DATABASE_URL");
@@ -124,15 +131,22 @@ export class Database implements Executor {
     this.#adopted.add(client);
     if (rows[0]?.pid !== (client as { processID?: number }).processID) return;
     await client.query(TUNE_SESSION);
-    this.#direct.add(client);
+    this.#direct.set(client, { planMs: 0 });
   }
 
   async #query(client: pg.ClientBase, text: string, values?: unknown[]): Promise<pg.QueryResult> {
-    const name = values && this.#direct.has(client) ? this.#nameOf(text) : undefined;
+    const usage = values && this.#direct.get(client);
+    if (usage && usage.planMs > REPLAN_AFTER_MS) {
+      usage.planMs = 0;
+      client.query("discard plans").catch(() => {});
+    }
+    const started = performance.now();
     try {
-      return await client.query({ name, text, values });
+      return await client.query({ name: usage && this.#nameOf(text), text, values });
     } catch (error) {
       throw explainFailure(error, addressOf(this.#url));
+    } finally {
+      if (usage) usage.planMs += performance.now() - started;
     }
   }
 

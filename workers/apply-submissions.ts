@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { isUnavailable } from "../db/errors.ts";
 import { faultOf } from "../src/core/errors.ts";
 import type { TaskKey } from "../src/core/names.ts";
 import { applySubmission } from "../src/operations/submit.ts";
@@ -17,7 +18,7 @@ export const applySubmissions: ErrandHandler = async (services, data, signal) =>
       const submission = { ...key, head, description: description ?? undefined };
       await applySubmission(services, submission, { by: "engine.submit", submissionId: id, signal });
     } catch (error) {
-      signal.throwIfAborted();
+      if (signal.aborted || isUnavailable(error)) throw error;
       const { passing, reason } = faultOf(error);
       const delay = passing ? config.retryDelaysSeconds[faults] : undefined;
       await recordUnapplied(store.db, key, id, delay === undefined ? "refused" : "pending", reason);

@@ -82,6 +82,7 @@ function reviewContext(run: GateRun, name: string): ReviewContext {
     async spend(tokens) {
       run.tokensUsed += Math.ceil(tokens);
       await run.attempt.report({ type: "spend", tokensUsed: run.tokensUsed });
+      services.store.signals.emit("spent", task.projectId, Math.ceil(tokens));
       return spentOfBudget();
     },
     async earlier() {

@@ -1,7 +1,7 @@
 import type { ReleaseCause } from "../src/core/machine/inputs.ts";
 import { reclaimErrands } from "../src/store/errands.ts";
 import type { Store } from "../src/store/store.ts";
-import { type Held, type Patrol, refreshHeld } from "../src/store/workers.ts";
+import type { Held, Patrol } from "../src/store/workers.ts";
 
 /** How long a worker must look absent. One whose connection was cut has its lock back well within this. */
 const GRACE_MS = 350;
@@ -10,7 +10,7 @@ const GRACE_MS = 350;
 export class Takeover {
   readonly #store: Store;
   #absentSince = new Map<string, number>();
-  #running: Promise<void> | undefined;
+  readonly #running = new Map<string, Promise<void>>();
 
   constructor(store: Store) {
     this.#store = store;
@@ -20,26 +20,33 @@ export class Takeover {
   observe(absent: Patrol["absent"]): void {
     const now = performance.now();
     this.#absentSince = new Map(absent?.map(({ id }) => [id, this.#absentSince.get(id) ?? now]));
-    const gone = absent?.filter(({ id }) => now - (this.#absentSince.get(id) ?? now) >= GRACE_MS) ?? [];
-    if (gone.length === 0) return;
-    this.#running ??= Promise.all(gone.map((worker) => this.#releaseAll(worker))).then(
-      () => (this.#running = undefined),
-    );
+    for (const worker of absent ?? []) {
+      if (now - (this.#absentSince.get(worker.id) ?? now) < GRACE_MS || this.#running.has(worker.id))
+        continue;
+      const running = this.#releaseAll(worker).finally(() => this.#running.delete(worker.id));
+      this.#running.set(worker.id, running);
+    }
   }
 
   async settled(): Promise<void> {
-    await this.#running;
+    await Promise.all(this.#running.values());
   }
 
-  async #releaseAll({ id, silent, lostInOutage }: NonNullable<Patrol["absent"]>[number]): Promise<void> {
+  /** Only what it held when it was seen absent: it may since have come back and claimed more. */
+  async #releaseAll({
+    id,
+    silent,
+    lostInOutage,
+    held,
+  }: NonNullable<Patrol["absent"]>[number]): Promise<void> {
     const store = this.#store;
     const cause = lostInOutage ? "database_outage" : silent ? "worker_silent" : "worker_died";
-    try {
-      const held = await refreshHeld(store.db, { worker: id, running: "[]" });
-      await Promise.all([releaseHeld(store, id, held, cause), reclaimErrands(store, { worker: id })]);
-    } catch (error) {
-      store.logFault(error, `takeover from ${id} failed`);
-    }
+    await Promise.all([
+      releaseHeld(store, id, held ?? [], cause),
+      reclaimErrands(store, { worker: id }).catch((error: unknown) =>
+        store.logFault(error, `takeover from ${id} failed`),
+      ),
+    ]);
   }
 }
 

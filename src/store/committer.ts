@@ -1,5 +1,4 @@
-import { isContention, isUnavailable } from "../../db/errors.ts";
-import { GatefleetError } from "../core/errors.ts";
+import { DatabaseUnavailable, isContention, isUnavailable } from "../../db/errors.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import { keyOf } from "../core/names.ts";
 import type { Backend } from "./backend.ts";
@@ -127,7 +126,7 @@ export class Committer {
     const key = keyOf(pending.key);
     const waitedMs = performance.now() - (pending.lockedSince ??= performance.now());
     if (waitedMs > MAX_LOCK_WAIT_MS) {
-      return pending.reject(new GatefleetError("unavailable", `Another transaction is holding task ${key}.`));
+      return pending.reject(new DatabaseUnavailable(`Another transaction is holding task ${key}.`));
     }
     this.#waiting.set(key, [pending, ...(this.#waiting.get(key) ?? [])]);
     if (this.#busy.has(key)) return;

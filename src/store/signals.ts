@@ -20,6 +20,8 @@ interface Events {
   resync: [];
   /** What this process has committed. */
   events: [events: TaskEvent[]];
+  /** Model tokens that this process has recorded. */
+  spent: [projectId: string, tokens: number];
 }
 
 /** Wake-ups between processes, on one connection. They are hints: whoever relies on one also polls. */

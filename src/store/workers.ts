@@ -37,7 +37,7 @@ export const beat = statement<Heartbeat, { now: string }>(
 
 export interface Patrol {
   /** Workers that hold something, and whose lock is free or whose heartbeat has run out. */
-  absent: { id: string; silent: boolean; lostInOutage: boolean }[] | null;
+  absent: { id: string; silent: boolean; lostInOutage: boolean; held: Held[] | null }[] | null;
   /** Queues with a due job. */
   due: string[];
   overdue: boolean;
@@ -50,7 +50,9 @@ export const patrol = statement<
 >(
   () => sql`
     select
-      (select json_agg(json_build_object('id', id, 'silent', expires_at < now(), 'lostInOutage', heartbeat_at < started))
+      (select json_agg(json_build_object('id', id, 'silent', expires_at < now(), 'lostInOutage', heartbeat_at < started,
+          'held', (select json_agg(json_build_object('projectId', project_id, 'taskId', task_id, 'attempt', attempt))
+            from ${gateStates} where worker_id = w.id)))
         from ${workers} w, (select ${DATABASE_START} as started) database,
           greatest(started, ${param("connectedAt")}::timestamptz) as returned
         where case
