@@ -10,8 +10,9 @@ export interface Address {
   repository: string;
 }
 
+/** `https://SITE/OWNER/NAME`, `ssh://HOST/OWNER/NAME` or `HOST:OWNER/NAME`. */
 const CLONE_URL =
-  /^(?:(?<http>https?:\/\/.+?)|(?:ssh|git):\/\/(?:[^@/]+@)?(?<host>[^:/]+)(?::\d+)?|(?:[^@/]+@)?(?<scp>[^:/]+):(?!\/\/))\/?(?<=[:/])(?<name>[\w.-]+\/[\w.-]+?)(?:\.git)?\/*$/;
+  /^(?:(?<http>https?:\/\/.+)\/|ssh:\/\/(?:[^@/]+@)?(?<host>[^:/]+)(?::\d+)?\/|(?:[^@/]+@)?(?<scp>[^:/]+):)(?<name>[\w.-]+\/[\w.-]+?)(?:\.git)?\/*$/;
 
 /** What the policy leaves out is read from the repository's URL. */
 export function addressOf(repo: string, forge: Forge): Address {

@@ -4,7 +4,7 @@ import type { Rules } from "../core/task.ts";
 import { ForgeClient } from "../forge/client.ts";
 import { nextStep } from "../forge/next-step.ts";
 import { listPullRequests, type PullRequest, taskIdOf } from "../forge/pulls.ts";
-import { queueVisits, readFollowed, readUnfinished } from "../store/pull-requests.ts";
+import { queueVisits, readFollowed, readUnfinished, readUnpublished } from "../store/pull-requests.ts";
 import { listProjects, type Project } from "../store/rules.ts";
 import type { Services } from "./services.ts";
 
@@ -49,13 +49,15 @@ async function syncProject({ store }: Services, { id: projectId, rules }: Projec
   const followed = await readFollowed(store.db, { projectId, taskIds: toJson([...pulls.keys()]) });
   const tasks = new Map(followed.map((task) => [task.taskId, task]));
   const differing = [...pulls].filter(([taskId, pull]) => nextStep(pull, tasks.get(taskId), policy));
-  const unlisted = (await readUnfinished(store.db, { projectId })).filter(({ taskId }) => !pulls.has(taskId));
-  const taskIds = [...differing.map(([taskId]) => taskId), ...unlisted.map(({ taskId }) => taskId)];
-  await queueVisits(
-    store,
-    taskIds.map((taskId) => ({ projectId, taskId })),
-    { urgent: false },
-  );
+  const taskIds = new Set(differing.map(([taskId]) => taskId));
+  for (const { taskId } of await readUnfinished(store.db, { projectId })) {
+    if (!pulls.has(taskId)) taskIds.add(taskId);
+  }
+  for (const { taskId } of await readUnpublished(store.db, { projectId })) {
+    if (pulls.has(taskId)) taskIds.add(taskId);
+  }
+  const keys = [...taskIds].map((taskId) => ({ projectId, taskId }));
+  await queueVisits(store, keys, { urgent: false });
   // A closed pull request stays in view until its task agrees.
   if (differing.every(([, { state }]) => state === "open"))
     syncedAtMs.set(rules, synced.set(projectId, startedAtMs));

@@ -30,6 +30,15 @@ export const readUnfinished = statement<{ projectId: string }, { taskId: string 
       and status in ('awaiting_qa', 'awaiting_secops', 'awaiting_correction', 'blocked')`,
 );
 
+/** Tasks whose last visit gave up, so that the forge may show an old result. */
+export const readUnpublished = statement<{ projectId: string }, { taskId: string }>(
+  () => sql`
+    select distinct task_id as "taskId" from ${deliveries} failed
+    where state = 'failed' and project_id = ${param("projectId")} and target = ${FORGE_TARGET}
+      and not exists (select from ${deliveries} where project_id = failed.project_id and task_id = failed.task_id
+        and target = failed.target and state = 'delivered' and due_at > failed.due_at)`,
+);
+
 /** The pull requests that are at a commit. */
 export const readSharing = statement<{ projectId: string; head: string }, Pick<Task, "taskId" | "source">>(
   () => sql`
