@@ -2,7 +2,7 @@ import { defineConfig } from "vitest/config";
 
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
+    include: ["test/{unit,integration,crash,chaos,e2e}/**/*.test.ts"],
     globalSetup: ["test/support/global-setup.ts"],
     testTimeout: 90_000,
     hookTimeout: 90_000,
