@@ -32,7 +32,7 @@ export function reportOf(task: TaskView, publicUrl: string | undefined): Report 
     )
     .toSorted((a, b) => Number(isError(b)) - Number(isError(a)));
   const [state, title] = summarise(task, verdicts, findings);
-  const path = `/projects/${encodeURIComponent(task.projectId)}/tasks/${encodeURIComponent(task.taskId)}`;
+  const path = `/tasks/${encodeURIComponent(task.projectId)}/${encodeURIComponent(task.taskId)}`;
   const url = publicUrl && publicUrl.replace(/\/*$/, path);
 
   const opening = [

@@ -23,7 +23,7 @@ describe("a pull request on GitHub, with a token", () => {
       context: "gatefleet/shop/main",
       state: "failure",
       description: "Rejected at QA, with 1 finding",
-      target_url: "https://gates.example/projects/shop/tasks/pr-1",
+      target_url: "https://gates.example/tasks/shop/pr-1",
     });
     expect((await github.comments(number))[0].body).toContain("It is wrong.");
 
@@ -201,7 +201,10 @@ describe("a pull request on GitHub, with an App", () => {
     await settled();
     const runs = await github.runsOf(head);
     expect(runs).toMatchObject([{ conclusion: "failure", output: { annotations_count: 50 } }]);
-    const { annotations } = await github.api("GET", `/check-runs/${runs[0].id}/annotations`);
+    const { check_annotations: annotations } = await github.api(
+      "GET",
+      `/check-runs/${runs[0].id}/annotations`,
+    );
     expect(annotations[0]).toMatchObject({
       path: "a.js",
       start_line: 1,

@@ -38,7 +38,7 @@ export async function startGitea() {
   let output = "";
   for (const stream of [server.stdout, server.stderr]) stream.on("data", (text) => (output += text));
   onTestFinished(async () => {
-    if (server.exitCode === null) process.kill(-server.pid, "SIGKILL");
+    if (server.exitCode === null) process.kill(-Number(server.pid), "SIGKILL");
     await ended;
   });
   await expect

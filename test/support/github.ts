@@ -75,7 +75,7 @@ export async function startGithub() {
   });
   const runsOf = (commit) =>
     Promise.all(
-      runs.filter((run) => run.head_sha === commit).map(({ id }) => api("GET", `/check-runs/${id}`)),
+      runs.filter((run) => run.head_sha === commit).map(({ id }) => api("GET", `/check-runs/${String(id)}`)),
     );
 
   async function answerApi(request, path, search) {
