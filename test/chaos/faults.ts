@@ -1,0 +1,111 @@
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { HEARTBEAT_MS } from "./members.ts";
+
+/** Resolves with what `promise` gives, or with undefined once the time is up. */
+const within = (ms, promise) => Promise.race([promise, sleep(ms, undefined, { ref: false })]);
+
+/** Waits until peers have taken all that the worker holds. Nobody does while Postgres is coming back. */
+async function takenOver({ member, sql }) {
+  await sleep(HEARTBEAT_MS);
+  for (const giveUpAt = Date.now() + 10_000; Date.now() < giveUpAt; await sleep(20)) {
+    const held = await sql("select from engine.gate_states where worker_id = $1", [member.id]).catch(() => [
+      {},
+    ]);
+    if (held.length === 0) return;
+  }
+}
+
+/**
+ * Each fault's `strike` is given a worker that is running a cycle. It returns nothing if it missed, and
+ * otherwise `{ over }`, a promise of the fault's end. Other faults strike meanwhile. `share` is its frequency.
+ */
+export const FAULTS = {
+  SIGKILL: { share: 4, strike: ({ member }) => ({ over: member.end("SIGKILL") }) },
+
+  SIGTERM: {
+    share: 2,
+    strike({ member, complain }) {
+      async function stop({ id }) {
+        const ended = member.end("SIGTERM").then(() => true);
+        if (await within(30_000, ended)) return;
+        complain(`Worker ${id} was still there 30 s after SIGTERM.`);
+        await member.end("SIGKILL");
+      }
+      return { over: stop(member) };
+    },
+  },
+
+  SIGSTOP: {
+    share: 2,
+    strike(scene) {
+      const { member, random } = scene;
+      member.child.kill("SIGSTOP");
+      const frozen = random.chance(0.4) ? sleep(random.between(50, 2 * HEARTBEAT_MS)) : takenOver(scene);
+      return { over: frozen.then(() => member.child.kill("SIGCONT")) };
+    },
+  },
+
+  "SIGSTOP with a result in hand": {
+    share: 2,
+    async strike(scene) {
+      const { child } = scene.member;
+      child.send("freeze", () => {});
+      const [answer] = await Promise.race([once(child, "message"), once(child, "exit")]);
+      return answer?.frozen && { over: takenOver(scene).then(() => child.kill("SIGCONT")) };
+    },
+  },
+
+  "cut connections": { share: 2, strike: ({ member }) => ({ over: member.proxy.cut() }) },
+
+  "cut at a commit": {
+    share: 3,
+    async strike({ member: { proxy }, random }) {
+      const withhold = random.pick(["request", "answer", "answer"]);
+      let armed = true;
+      const held = proxy.hold(
+        ({ sent, isCommit }) => armed && isCommit && sent.includes('"seq":') && withhold,
+      );
+      const landed = await within(1000, held);
+      armed = false;
+      proxy.cut();
+      return landed && {};
+    },
+  },
+
+  partition: {
+    share: 1,
+    strike({ member: { proxy }, random }) {
+      proxy.stall();
+      return { over: sleep(random.between(HEARTBEAT_MS / 2, 5 * HEARTBEAT_MS)).then(() => proxy.heal()) };
+    },
+  },
+
+  "Postgres crash": {
+    share: 1,
+    async strike({ server, random }) {
+      await server.crash();
+      await sleep(random.between(0, 2 * HEARTBEAT_MS));
+      await server.start();
+      return {};
+    },
+  },
+
+  "deleted jobs": {
+    share: 3,
+    async strike({ sql }) {
+      const deleted = await sql(`delete from engine_jobs.job where id in (
+        select id from engine_jobs.job where state <= 'active' order by random() limit 20 for update skip locked)
+        returning name`).catch(() => []);
+      return deleted.some(({ name }) => name !== "gate-rescue") && {};
+    },
+  },
+};
+
+/** Every kind in its share, shuffled, over and over. */
+export function* scheduleFaults(random) {
+  const deck = Object.entries(FAULTS).flatMap(([kind, { share }]) =>
+    Array.from({ length: share }, () => kind),
+  );
+  for (;;) yield* random.shuffle(deck);
+}

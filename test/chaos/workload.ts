@@ -1,0 +1,82 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { randomStream } from "./random.ts";
+
+const custom = (...names) => names.map((name) => ({ name, type: "custom" }));
+export const POLICY = { maxCorrections: 2, qa: custom("lint", "tests"), secops: custom("secrets", "scan") };
+export const CHECKS = [...POLICY.qa, ...POLICY.secops].map(({ name }) => name);
+const AGENTS = { reading: { type: "external" }, called: { type: "custom", name: "agent" } };
+
+/** A task's commits. Each is submitted when the one before has been judged, or `overtakenAfterMs` after it. */
+function planTask(random) {
+  const stubborn = random.chance(0.03) && random.pick(CHECKS);
+  const commits = [];
+  for (;;) {
+    const failing = stubborn || (random.chance(0.3) ? random.pick(CHECKS) : "none");
+    const overtakenAfterMs = random.chance(0.15) ? random.between(0, 400) : undefined;
+    const head = `c${commits.length + 1}-${failing}-${random.between(5, 100)}`;
+    commits.push({ head, overtakenAfterMs, via: random.pick(["library", "sql"]) });
+    const judged = overtakenAfterMs === undefined;
+    if (judged && (stubborn ? commits.length > 5 : failing === "none" && random.chance(0.93))) return commits;
+  }
+}
+
+/** Plays the coding agents. `submissions` holds, in order, what the fleet has acknowledged. */
+export async function openWorkload({ seed, fleet, sql, signal }) {
+  for (const [id, agent] of Object.entries(AGENTS))
+    await fleet.setProject({ id, policy: { ...POLICY, agent } });
+  const waiting = new Map();
+  const workload = { submissions: [], started: 0, open: 0, movedAt: Date.now(), startTask };
+
+  async function submit({ via, ...submission }) {
+    const { projectId, taskId, head } = submission;
+    while (!signal.aborted) {
+      try {
+        if (via === "library") await fleet.submit(submission);
+        else await sql("select engine.submit($1, $2, $3)", [projectId, taskId, head]);
+        return void workload.submissions.push({ ...submission, via });
+      } catch (error) {
+        if (via === "library" && error.code !== "unavailable") throw error;
+        await sleep(100);
+      }
+    }
+  }
+
+  async function play(taskId) {
+    const random = randomStream(seed, taskId);
+    const projectId = random.pick(Object.keys(AGENTS));
+    for (const { head, via, overtakenAfterMs } of planTask(random)) {
+      await submit({ projectId, taskId, head, via });
+      const status = await (overtakenAfterMs === undefined
+        ? new Promise((resolve) => waiting.set(taskId, { head, resolve }))
+        : sleep(overtakenAfterMs));
+      if (status === "blocked") break;
+    }
+    workload.open -= 1;
+  }
+
+  function startTask() {
+    workload.open += 1;
+    void play(`t${++workload.started}`);
+  }
+
+  async function watch() {
+    while (!signal.aborted) {
+      const resting = await sql(
+        `select task_id, head, status from engine.tasks
+        where project_id = any($1) and task_id = any($2)
+          and (status in ('awaiting_user', 'blocked') or round_state ? 'delivered')`,
+        [Object.keys(AGENTS), [...waiting.keys()]],
+      ).catch(() => []);
+      for (const { task_id: taskId, head, status } of resting) {
+        if (waiting.get(taskId)?.head !== head) continue;
+        waiting.get(taskId).resolve(status);
+        waiting.delete(taskId);
+        workload.movedAt = Date.now();
+      }
+      await sleep(50);
+    }
+  }
+
+  void watch();
+  return workload;
+}
