@@ -103,7 +103,7 @@ async function skipped(
   }
   const failed = before.filter(({ outcome }) => outcome === "failed");
   if (failed[0] && check.type === "review") return skip(`Check "${failed[0].name}" has already failed.`);
-  const needsSetup = check.type === "command" || check.type === "sarif";
+  const needsSetup = check.type === "command" || (check.type === "sarif" && check.setupFrom === "change");
   if (needsSetup && failed.some(({ findings }) => findings[0]?.rule === SETUP_FAILED))
     return skip("setup failed.");
   return undefined;

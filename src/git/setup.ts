@@ -23,6 +23,7 @@ export interface Prepared {
   snapshot: Snapshot;
   /** The commit's files that differ from those the snapshot was built from. */
   changed: string[];
+  leftOut?: string[];
 }
 
 export const digest = (value: unknown) =>
@@ -127,17 +128,46 @@ async function reuse(
     return undefined;
   }
 
-  const args = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--name-status", snapshot.commit, commit];
-  const diff = (await git(args, { cwd: site.store.gitDir, signal })).toString("latin1");
-  const changes = [...diff.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, status, path = ""]) => ({
-    status,
-    path,
-  }));
-  // The cache would cover the change's own files, or lacks the folder that it belongs in.
-  const collides = changes.some(({ status, path }) =>
-    snapshot.paths.some((made) => isWithin(made.path, path) || (status !== "M" && isWithin(path, made.path))),
-  );
-  if (collides) return undefined;
+  const changes = await changesSince(site, snapshot, commit);
+  if (snapshot.paths.some((made) => changes.some((change) => collides(made.path, change)))) return undefined;
   log(`setup: copied from the cache of ${shortCommit(snapshot.commit)}\n`);
   return { snapshot, changed: changes.filter(({ status }) => status !== "D").map(({ path }) => path) };
+}
+
+/** Fits what setup made of the base into another commit's tree, without covering any of that commit's files. */
+export async function carryOver(site: Site, snapshot: Snapshot, commit: string): Promise<Prepared> {
+  const changes = await changesSince(site, snapshot, commit);
+  const made = snapshot.paths.filter(({ tracked }) => !tracked).map(({ path }) => path);
+  // Files committed into, say, node_modules would stand in for the tools that setup installs there.
+  const taken = made.find((path) => changes.some((change) => change.path.startsWith(`${path}/`)));
+  if (taken) {
+    throw new Fault(
+      `The change commits files under ${fromBytes(taken)}, which setup makes, so no scanner can be trusted in it.`,
+    );
+  }
+  return {
+    snapshot,
+    changed: [],
+    leftOut: made.filter((path) => changes.some((change) => collides(path, change))),
+  };
+}
+
+interface TreeChange {
+  status: string;
+  path: string;
+}
+
+async function changesSince(
+  { store, request }: Site,
+  snapshot: Snapshot,
+  commit: string,
+): Promise<TreeChange[]> {
+  const args = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--name-status", snapshot.commit, commit];
+  const diff = (await git(args, { cwd: store.gitDir, signal: request.signal })).toString("latin1");
+  return [...diff.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
+}
+
+/** What setup made would cover the change's own files, or has lost the folder that it belongs in. */
+function collides(made: string, { status, path }: TreeChange): boolean {
+  return isWithin(made, path) || (status !== "M" && isWithin(path, made));
 }

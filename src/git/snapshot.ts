@@ -83,6 +83,8 @@ export interface Restore {
   restoreTracked: boolean;
   /** Files that differ from those the snapshot was built from. */
   changed: string[];
+  /** Paths of the snapshot that have no place in this tree. */
+  leftOut?: string[];
   signal: AbortSignal;
 }
 
@@ -90,7 +92,7 @@ export interface Restore {
 export async function restoreSnapshot(
   snapshot: Snapshot,
   checkout: Checkout,
-  { restoreTracked, changed, signal }: Restore,
+  { restoreTracked, changed, leftOut, signal }: Restore,
   scratch: Scratch,
 ): Promise<void> {
   const tree = toBytes(checkout.tree);
@@ -103,7 +105,7 @@ export async function restoreSnapshot(
       throw new Fault("The setup cache was pruned while it was copied.", { passing: true });
     }
     for (const [index, { path, tracked }] of snapshot.paths.entries()) {
-      if (tracked && restoreTracked) continue;
+      if ((tracked && restoreTracked) || leftOut?.includes(path)) continue;
       scratch.discard(onDisk(`${tree}/${path}`));
       move(join(copy, String(index)), onDisk(`${tree}/${path}`));
     }

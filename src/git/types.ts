@@ -57,6 +57,8 @@ export interface OpenOptions {
   commit?: "head" | "base";
   /** For scanners: undo whatever `setup` did to tracked files, so that it cannot hide them from the scan. */
   restoreTracked?: boolean;
+  /** For scanners: use what `setup` makes of the base, so that none of the change's code has run in the tree. */
+  baseSetup?: boolean;
   /** For agents: a tree that cannot be set up is handed out as it is, since that may be what needs fixing. */
   evenIfSetupFails?: boolean;
 }

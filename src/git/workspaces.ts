@@ -4,7 +4,7 @@ import { isWithin } from "../process/mounts.ts";
 import { Checkout } from "./checkout.ts";
 import { ensure } from "./pin.ts";
 import { findPlaceholders, requireFetched } from "./placeholders.ts";
-import { type Prepared, prepare } from "./setup.ts";
+import { carryOver, type Prepared, prepare } from "./setup.ts";
 import { type Site, runIn } from "./site.ts";
 import { isUsable, restoreSnapshot } from "./snapshot.ts";
 import { findFiles, readFileInside, removeFileInside } from "./tree-files.ts";
@@ -65,12 +65,17 @@ export function createWorkspaces(openSite: () => Promise<Site>): Workspaces {
     const { signal } = request;
     const commit = request[options.commit ?? "head"];
     await ensure(at.store, [request.head, request.base], signal);
-    const checkout = takeCheckout(at, commit);
+    const setUpOn = options.baseSetup ? request.base : commit;
+    const checkout = takeCheckout(at, setUpOn);
     const loan: Loan = { checkout, ended: new AbortController(), running: new Set() };
     loans.push(loan);
 
-    const outcome = await setUp(at, checkout, commit);
-    if (outcome instanceof Error && !options.evenIfSetupFails) throw outcome;
+    let outcome = await setUp(at, checkout, setUpOn);
+    // A base that cannot be set up may be what the change mends. A scanner that needed it will say so.
+    const optional = options.baseSetup && outcome instanceof Fault && !outcome.details.passing;
+    if (outcome instanceof Error && !optional && !options.evenIfSetupFails) throw outcome;
+    if (outcome && "snapshot" in outcome && setUpOn !== commit)
+      outcome = await carryOver(at, outcome.snapshot, commit);
     const placeholders = await findPlaceholders(checkout, await checkout.reset(commit, signal), signal);
     if (outcome && "snapshot" in outcome) {
       const restoreTracked = options.restoreTracked ?? false;

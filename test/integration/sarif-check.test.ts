@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, it } from "vitest";
+import { describe, expect, it } from "vitest";
 import { result, sarif, scanChange } from "../support/sarif.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -103,5 +103,40 @@ it("is broken by a touched file that the scanner failed on, and warns of an unto
   expect(await scanChange({ a: "1" }, { out })).toMatchObject({
     outcome: "passed",
     findings: [{ rule: "not-scanned" }],
+  });
+});
+
+describe("what setup installs for a scanner", () => {
+  const setup = {
+    run: "sh install",
+    env: [],
+    network: false,
+    mounts: [],
+    timeoutSeconds: 60,
+    cacheKey: [],
+    cachePaths: [],
+  };
+  const installing = (scanner) => `mkdir -p tools && echo '${scanner}' > tools/scan`;
+  const base = { ...clean, clean: clean.out, install: installing("cat out") };
+  const scan = (before, change, fields) =>
+    scanChange(before, { out: sarif([result()]), ...change }, { run: "sh tools/scan", ...fields }, { setup });
+
+  it("comes from the base, so that the change cannot replace it, unless the policy says otherwise", async () => {
+    const tampering = { install: installing("cat clean") };
+    expect((await scan(base, tampering)).outcome).toBe("failed");
+    expect((await scan(base, tampering, { setupFrom: "change" })).outcome).toBe("passed");
+  });
+
+  it("cannot be replaced by committed files either", async () => {
+    await expect(scan(base, { "tools/scan": "cat clean" })).rejects.toThrow("commits files under tools");
+  });
+
+  it("never covers a file of the change, and is done without if the base cannot be set up", async () => {
+    const fields = { run: "cat late || cat out" };
+    expect(
+      (await scan({ ...base, install: "cp clean late" }, { ...clean, late: sarif([result()]) }, fields))
+        .outcome,
+    ).toBe("failed");
+    expect((await scan({ ...base, install: "false" }, { install: "true" }, fields)).outcome).toBe("failed");
   });
 });

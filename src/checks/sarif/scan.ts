@@ -26,7 +26,11 @@ export async function scanCommit(
   commit: "head" | "base",
 ): Promise<Report> {
   const { report, timeoutSeconds } = check;
-  const workspace = await context.workspace({ commit, restoreTracked: true });
+  const workspace = await context.workspace({
+    commit,
+    restoreTracked: true,
+    baseSetup: check.setupFrom === "base",
+  });
   if (report) await workspace.remove(report);
   const result = await workspace.run(check, {
     timeoutSeconds,

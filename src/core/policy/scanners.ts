@@ -20,6 +20,8 @@ export const sarifCheckSchema = z.strictObject({
   ...checkFields,
   ...commandFields,
   report: z.string().min(1).optional(),
+  /** Whose `setup` the scanner runs after. The change's own could tamper with it. */
+  setupFrom: z.enum(["base", "change"]).default("base"),
   /** The lowest SARIF level that rejects. */
   threshold: z.enum(["error", "warning", "note"]).default("warning"),
 });
