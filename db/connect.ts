@@ -1,10 +1,18 @@
+import { Socket } from "node:net";
 import pg from "pg";
 import { GatefleetError } from "../src/core/errors.ts";
 import { explainFailure } from "./errors.ts";
 import type { Executor } from "./statement.ts";
 
 const POOL_SIZE = 6;
-const QUERY_TIMEOUT_MS = 60_000;
+const CONNECTION_SETTINGS: pg.ClientConfig = {
+  fallback_application_name: "gatefleet",
+  pipeline: true,
+  keepAlive: true,
+  keepAliveInitialDelayMillis: 10_000,
+  connectionTimeoutMillis: 10_000,
+  query_timeout: 60_000,
+};
 
 /**
  * A plan that was made for an empty queue can be ruinous for a full one. So a connection plans
@@ -41,6 +49,7 @@ export class Database implements Executor {
   readonly #url: string;
   readonly #directUrl: string | undefined;
   readonly #pool: pg.Pool;
+  readonly #sockets = new Set<Socket>();
   readonly #names = new Map<string, string>();
   readonly #adopted = new WeakSet<pg.ClientBase>();
   /** Connections that reach Postgres itself, with the time that their present plans have run. */
@@ -49,7 +58,7 @@ export class Database implements Executor {
   constructor(url: string, directUrl?: string) {
     this.#url = checkUrl(url, "DATABASE_URL");
     this.#directUrl = directUrl && checkUrl(directUrl, "GATEFLEET_DIRECT_DATABASE_URL");
-    this.#pool = new pg.Pool({ ...settingsFor(url), max: POOL_SIZE, idleTimeoutMillis: 300_000 });
+    this.#pool = new pg.Pool({ ...this.#settingsFor(url), max: POOL_SIZE, idleTimeoutMillis: 300_000 });
     // A lost connection fails the statement that next uses it, which is where it is reported.
     this.#pool.on("error", () => {});
     this.#pool.on("connect", (client) => client.on("error", () => {}));
@@ -65,20 +74,28 @@ export class Database implements Executor {
       // The first failure is the cause. Later statements fail only because the transaction has.
       let failure: unknown;
       let committed: Promise<void> | undefined;
+      let ended = false;
       const executeSql = (text: string, values?: unknown[]) =>
-        this.#query(client, text, values).catch((error: unknown) => Promise.reject((failure ??= error)));
+        ended
+          ? Promise.reject(new Error("The transaction has ended."))
+          : this.#query(client, text, values).catch((error: unknown) => Promise.reject((failure ??= error)));
       const commit = () =>
         (committed ??= executeSql("commit").then(() => (failure ? Promise.reject(failure) : undefined)));
       executeSql(BEGIN).catch(() => {});
-      const result = await work({ executeSql, commit });
-      await commit();
-      return result;
+      try {
+        const result = await work({ executeSql, commit });
+        await commit();
+        return result;
+      } finally {
+        // A statement that is still on its way must not run outside the transaction, or in the next one.
+        ended = true;
+      }
     });
   }
 
   async openSession(timeoutMs: number): Promise<Session> {
     const url = this.#directUrl ?? this.#url;
-    const client = new pg.Client({ ...settingsFor(url), query_timeout: timeoutMs });
+    const client = new pg.Client({ ...this.#settingsFor(url), query_timeout: timeoutMs });
     const close = () => void client.connection.stream.destroy();
     const ended = new Promise<void>((resolve) => client.on("end", resolve).on("error", close));
     try {
@@ -99,6 +116,21 @@ export class Database implements Executor {
 
   async close(): Promise<void> {
     await this.#pool.end();
+    this.abandon();
+  }
+
+  /** Cuts every connection, which fails whatever is waiting for a database that does not answer. */
+  abandon(): void {
+    for (const socket of this.#sockets) socket.destroy();
+  }
+
+  #settingsFor(connectionString: string): pg.ClientConfig {
+    const stream = () => {
+      const socket: Socket = new Socket().once("close", () => this.#sockets.delete(socket));
+      this.#sockets.add(socket);
+      return socket;
+    };
+    return { ...CONNECTION_SETTINGS, connectionString, stream };
   }
 
   async #withClient<Result>(use: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
@@ -155,18 +187,6 @@ export class Database implements Executor {
     if (!name) this.#names.set(text, (name = `gatefleet_${this.#names.size}`));
     return name;
   }
-}
-
-function settingsFor(connectionString: string): pg.ClientConfig {
-  return {
-    connectionString,
-    fallback_application_name: "gatefleet",
-    pipeline: true,
-    keepAlive: true,
-    keepAliveInitialDelayMillis: 10_000,
-    connectionTimeoutMillis: 10_000,
-    query_timeout: QUERY_TIMEOUT_MS,
-  };
 }
 
 function checkUrl(url: string, name: string): string {

@@ -25,6 +25,8 @@ const PRUNE_MS = 60_000;
 const FIRST_PRUNE_MS = 3000;
 /** The part of the shutdown grace that is kept for stopping children and handing over. */
 const HAND_OVER_MS = 2000;
+/** However short the grace, stopping children and handing over may take this long. */
+const MIN_STOP_MS = 5000;
 
 export interface WorkerOptions {
   /** Gates and agent runs at once. Default: `GATEFLEET_CONCURRENCY`. */
@@ -44,7 +46,7 @@ export class Worker {
   readonly #takeover: Takeover;
   readonly #errands: Errands[];
   readonly #chores: Repeating[] = [];
-  #stopping: Promise<void> | undefined;
+  #stopped: Promise<void> | undefined;
 
   /** With `only`, it executes that task and nothing else. */
   constructor(services: Services, options: WorkerOptions, only?: TaskKey) {
@@ -122,8 +124,13 @@ export class Worker {
       setTimeout(() => this.#handOver(), graceMs - handOverMs),
       setTimeout(() => this.#slots.abandon(), graceMs),
     ];
+    // A database that does not answer must not keep the process. Its peers will find what it held.
+    const overdue = new Promise<void>((resolve) =>
+      timers.push(setTimeout(resolve, Math.max(graceMs, MIN_STOP_MS))),
+    );
     // A second call with a shorter grace hurries the first.
-    return (this.#stopping ??= this.#windDown()).finally(() => timers.forEach(clearTimeout));
+    this.#stopped = Promise.race([this.#stopped ?? this.#windDown(), overdue]);
+    return this.#stopped.finally(() => timers.forEach(clearTimeout));
   }
 
   #handOver(): void {

@@ -14,6 +14,8 @@ import { readForSubmit, RulesCache } from "./rules.ts";
 import { Signals } from "./signals.ts";
 import { readPending } from "./submissions.ts";
 
+const CLOSE_WAIT_MS = 2000;
+
 export interface StoreOptions {
   url: string;
   directUrl: string | undefined;
@@ -61,10 +63,12 @@ export class Store implements Backend {
     this.logger?.[isUnavailable(error) ? "debug" : "error"]({ err: error }, message);
   }
 
+  /** Lets what is in flight finish, but not for long: the database may not be answering. */
   async close(): Promise<void> {
-    await this.committer.settled();
-    await this.signals.close();
+    const impatience = setInterval(() => this.db.abandon(), CLOSE_WAIT_MS);
+    await Promise.all([this.committer.settled(), this.signals.close()]);
     await this.#boss?.then((boss) => boss.stop({ graceful: false })).catch(() => {});
     await this.db.close();
+    clearInterval(impatience);
   }
 }

@@ -14,7 +14,7 @@ import { temporaryFolder } from "../support/temporary.ts";
  * base image and its apt packages, and the absolute paths that the instructions name are moved under the stage's folder.
  */
 function replay(context, folder) {
-  const lines = readFileSync(join(context, "Dockerfile"), "utf8")
+  const lines = readFileSync("Dockerfile", "utf8")
     .replace(/^#.*\n/gm, "")
     .replaceAll("\\\n", "")
     .split("\n");
@@ -103,7 +103,7 @@ it.runIf(has("tini") && has("setpriv") && process.getuid() === 0)(
     const policy = join(folder, "policy.yaml");
     writeFileSync(
       policy,
-      `qa: [{ name: tests, type: command, run: "node -v && ! ls ${image.env.GATEFLEET_HOME}/repositories" }]\nsecops: [{ name: secrets, type: secrets }]\n`,
+      `qa: [{ name: tests, type: command, run: "node -v && ! cat ${policy}" }]\nsecops: [{ name: secrets, type: secrets }]\n`,
     );
     expect(gatefleet("project", "set", "shop", "--repo", repository.path, "--config", policy)).toMatchObject({
       status: 0,
