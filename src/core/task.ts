@@ -64,6 +64,8 @@ export interface RoundState {
   fault?: string;
   /** The gate at which the task was blocked. */
   blockedAt?: Gate;
+  /** The cap's block, if the task was cancelled while under it. */
+  cap?: { gate: Gate; reason: string };
   /** The head was recorded after the cap blocked the task, so no gate has seen it. */
   unjudged?: boolean;
 }

@@ -27,18 +27,16 @@ export async function followPullRequest(
     return;
   }
 
-  const { task } = await applySubmission(
+  await applySubmission(
     services,
     { ...key, head: pull.head, description: clip(pull.description, MAX_DESCRIPTION_CHARS) },
-    { by: BY_FORGE, source: step.source, pin: (latest) => pinTip(services, latest, pull, signal) },
+    {
+      by: BY_FORGE,
+      source: step.source,
+      reopen: step.reopen,
+      pin: (latest) => pinTip(services, latest, pull, signal),
+    },
   );
-  // Submitting the commit that a task already has changes nothing.
-  if (step.reopen && task.status === "cancelled") {
-    await committer.commit({
-      key,
-      input: { type: "retry", by: BY_FORGE, reason: "The pull request is open again." },
-    });
-  }
 }
 
 const firstPins = new WeakMap<Rules, Promise<unknown>>();

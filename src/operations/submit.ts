@@ -24,6 +24,7 @@ export interface SubmitOptions {
   /** Refuses a base other than the policy's, which could hide commits from the gates. */
   policyBaseOnly?: boolean;
   source?: Source;
+  reopen?: boolean;
   /** Judges by these rules instead of the project's. */
   rules?: Rules;
   /** The row of `engine.submissions` that this applies. It has its own place in the order. */
@@ -66,7 +67,7 @@ async function prepare(services: Services, input: unknown, options: SubmitOption
   if (!rulesId) throw unknownProject(projectId);
   const rules = options.rules ?? (await store.rules.get(store.db, rulesId));
 
-  const { by, source = "direct", submissionId } = options;
+  const { by, source = "direct", reopen, submissionId } = options;
   const revision = await (options.pin?.(rules) ??
     pinRevision(services, rules, { head, base }, options.signal));
   if (options.policyBaseOnly && base !== undefined && base !== rules.policy.base) {
@@ -85,6 +86,7 @@ async function prepare(services: Services, input: unknown, options: SubmitOption
       rules,
       revision,
       source,
+      reopen,
       description,
       ticket: submissionId ?? ticket,
       by,

@@ -73,6 +73,22 @@ describe("a pull request on GitHub, with a token", () => {
     expect(await fleet.status(key)).toMatchObject({ status: "awaiting_user", round: 3 });
   });
 
+  it("does not get past the cap by being closed and reopened", async () => {
+    const { github, fleet, work, tell } = await openGithubProject();
+    const { number, key } = await github.open("feature", { "a.js": "0" });
+    await work({ tests: () => fail() });
+    for (const text of ["1", "2", "3", "4"]) {
+      github.push("feature", { "a.js": text });
+      await tell("synchronize", number);
+    }
+    await github.api("PATCH", `/pulls/${number}`, { state: "closed" });
+    await tell("closed", number);
+    const head = github.push("feature", { "a.js": "5" });
+    await github.api("PATCH", `/pulls/${number}`, { state: "open" });
+    await tell("reopened", number);
+    expect(await fleet.status(key)).toMatchObject({ blocked: { origin: "policy" }, round: 4, head });
+  });
+
   it("keeps its pass once merged, and is cancelled if merged without one", async () => {
     const { github, fleet, work, tell } = await openGithubProject();
     const good = await github.open("good", { "a.js": "1" });

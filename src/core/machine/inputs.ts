@@ -11,6 +11,8 @@ export interface Submit {
   description: string | undefined;
   /** Taken before the refs were pinned, so that a slow pin cannot undo a later one. */
   ticket: number;
+  /** Undoes a cancel that was the author's own doing, such as closing a pull request. It does not lift the cap. */
+  reopen?: boolean;
   by: string;
 }
 

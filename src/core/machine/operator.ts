@@ -27,6 +27,9 @@ export function retry(draft: Draft, { by, reason }: Operator): void {
 
 export function cancel(draft: Draft, { by, reason }: Operator): void {
   if (draft.task.status === "cancelled") return;
+  const { blockedOrigin, blockedReason, roundState } = draft.task;
+  const gate = blockedOrigin === "policy" && roundState.blockedAt;
+  draft.note({ cap: gate ? { gate, reason: blockedReason ?? "" } : undefined });
   draft.record("cancelled", { by, reason });
   draft.rest("cancelled");
 }

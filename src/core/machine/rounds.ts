@@ -33,7 +33,8 @@ export function blankTask({ projectId, taskId }: TaskKey, { revision, rules }: S
   };
 }
 
-export function submit(draft: Draft, { revision, rules, source, description, ticket, by }: Submit): void {
+export function submit(draft: Draft, input: Submit): void {
+  const { revision, rules, source, description, ticket, by } = input;
   const { task } = draft;
   if (ticket <= task.state.ticket) return;
   // `run` asks again for the commit that it asked for before, even after the agent has replaced it.
@@ -42,7 +43,10 @@ export function submit(draft: Draft, { revision, rules, source, description, tic
   task.state = { ...task.state, ticket, submitted: revision.head };
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
   const kept = task.source === "fork" || (task.source === "forge" && source !== "fork");
-  if (same && task.round > 0 && (kept || source === task.source)) return;
+  const { cap } = task.roundState;
+  if (input.reopen && task.status === "cancelled") {
+    if (cap) draft.block(cap.gate, "policy", cap.reason);
+  } else if (same && task.round > 0 && (kept || source === task.source)) return;
 
   if (!kept) task.source = source;
   task.description = description ?? task.description;
