@@ -40,7 +40,8 @@ const QUEUE_SETTINGS = {
 export async function startBoss(db: Executor, onError: (error: unknown) => void): Promise<PgBoss> {
   const { PgBoss } = await import("pg-boss");
   const boss = new PgBoss({
-    db,
+    // Its maintenance sends scripts of several statements with an empty list of values, and those cannot be prepared.
+    db: { executeSql: (text, values) => db.executeSql(text, values?.length ? values : undefined) },
     schema: JOBS_SCHEMA,
     supervise: false,
     schedule: false,
