@@ -31,7 +31,7 @@ BEGIN
       SELECT count(*) FILTER (WHERE j.start_after <= now())::int AS due,
         count(*) FILTER (WHERE j.start_after > now())::int AS later,
         greatest(extract(epoch FROM now() - min(j.start_after)), 0)::float8 AS oldest
-      FROM engine_jobs.job j WHERE j.name = q.name AND j.state < 'active'
+      FROM engine_jobs.job j WHERE j.name = q.name AND j.state < 'active' AND NOT j.blocked
     ) waiting,
     LATERAL (SELECT count(*)::int AS jobs FROM engine_jobs.job j WHERE j.name = q.name AND j.state = 'active') running
   WHERE q.name LIKE 'gate-%';

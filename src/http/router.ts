@@ -9,7 +9,7 @@ import type { GuardedRoute, HttpContext, Route, Site } from "./route.ts";
 export type Router = Hono<{ Bindings: HttpBindings }>;
 
 /** Shows a problem some other way than as JSON, or returns nothing. */
-export type ShowProblem = (problem: Problem, c: HttpContext) => Response | undefined;
+export type ShowProblem = (problem: Problem, c: HttpContext) => Promise<Response> | undefined;
 
 export function createRouter(site: Site, routes: Route[], showProblem?: ShowProblem): Router {
   const router: Router = new Hono();

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { ROLES } from "../../db/schema.ts";
 import type { Services } from "../operations/services.ts";
+import { showProblem } from "./dashboard/layout.ts";
+import { DASHBOARD_ROUTES } from "./dashboard/routes.ts";
 import { FLEET_ROUTES } from "./fleet-routes.ts";
 import { forgeWebhooks } from "./forge-webhooks.ts";
 import { listen, type Listener, type ListenOptions } from "./listen.ts";
@@ -25,8 +27,10 @@ const OPENAPI_ROUTE: GuardedRoute = {
 const API_ROUTES: Route[] = [...TASK_ROUTES, ...FLEET_ROUTES, ...MONITORING_ROUTES, OPENAPI_ROUTE];
 
 /** Every route but the forges' webhooks, which are signed instead. */
-export const ROUTES: Route[] = [...API_ROUTES];
+export const ROUTES: Route[] = [...API_ROUTES, ...DASHBOARD_ROUTES];
 
 /** The API, the dashboard and the forges' webhooks. A replica keeps nothing that another would need. */
 export const startServer = (services: Services, options: ListenOptions): Promise<Listener> =>
-  listen(services, options, (site) => createRouter(site, ROUTES).route("/", forgeWebhooks(services)));
+  listen(services, options, (site) =>
+    createRouter(site, ROUTES, showProblem).route("/", forgeWebhooks(services)),
+  );

@@ -9,23 +9,28 @@ import type { Services } from "./services.ts";
 const OPEN_STATUSES: Status[] = ["awaiting_qa", "awaiting_secops", "awaiting_correction", "blocked"];
 const CHECK_BUCKETS_SECONDS = [0.1, 0.5, 2, 10, 30, 120, 300, 900];
 
+const counterIn =
+  (registry: Registry) =>
+  (name: string, help: string, ...labelNames: string[]) =>
+    new Counter({ name: `gatefleet_${name}_total`, help, labelNames, registers: [registry] });
+
 /** Starts to count what this process commits. The function that it returns makes one scrape. */
 export function startMetrics(services: Services): () => Promise<string> {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   const count = eventCounter(registry);
+  const tokens = counterIn(registry)("model_tokens", "Model tokens that reviews used.", "project");
   services.store.signals.on("events", (events) => events.forEach(count));
+  services.store.signals.on("spent", (project, used) => tokens.inc({ project }, used));
   return async () => Registry.merge([registry, await measureFleet(services)]).metrics();
 }
 
 /** Each event is committed by one process, so these add up across the fleet. */
 function eventCounter(registry: Registry): (event: TaskEvent) => void {
-  const counter = (name: string, help: string, ...labelNames: string[]) =>
-    new Counter({ name: `gatefleet_${name}_total`, help, labelNames, registers: [registry] });
+  const counter = counterIn(registry);
   const rounds = counter("rounds", "Rounds opened.", "project");
   const verdicts = counter("verdicts", "Verdicts recorded.", "project", "gate", "verdict");
   const blocks = counter("blocks", "Times that a task was blocked.", "project", "origin");
-  const tokens = counter("model_tokens", "Model tokens that reviews used.", "project");
   // Without labels they start at zero, so an alert sees the first one.
   const takeovers = counter("takeovers", "Cycles taken over from a dead or silent worker.");
   const rescues = counter("rescues", "Cycles that the sweep rescued.");
@@ -47,9 +52,8 @@ function eventCounter(registry: Registry): (event: TaskEvent) => void {
     else if (event.type === "blocked") blocks.inc({ project, origin: event.data.origin });
     else if (event.type === "verdict") {
       verdicts.inc({ project, gate: event.gate ?? "", verdict: event.data.verdict });
-      for (const { name, outcome, durationMs, tokens: used } of event.data.checks) {
+      for (const { name, outcome, durationMs } of event.data.checks) {
         if (outcome !== "skipped") checks.observe({ project, check: name }, durationMs / 1000);
-        if (used) tokens.inc({ project }, used);
       }
     }
   };

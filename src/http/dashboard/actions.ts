@@ -1,0 +1,72 @@
+import { html } from "hono/html";
+import { GATE_NAMES, type Gate } from "../../core/gates.ts";
+import type { TaskKey } from "../../core/names.ts";
+import { gateOf } from "../../core/task.ts";
+import type { TaskView } from "../../core/task-view.ts";
+import { shortCommit } from "../../core/text.ts";
+import type { Token } from "../../store/tokens.ts";
+import { type Html, taskLink } from "./parts.ts";
+
+/** A person must see all of what they approve: no character may hide, or reorder the others. */
+const unhidden = (command: string) =>
+  command.replace(/[^\P{C}\n\t]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
+
+export function approvalCard(
+  token: Token,
+  approval: TaskKey & { id: string; check: string; command: string },
+): Html {
+  const path = `/v1/approvals/${approval.id}`;
+  // The disabled button is the form's default, so that Enter in the reason does not approve.
+  const form = html`<form data-post="${path}/deny">
+    <button disabled hidden></button>
+    <input name="reason" aria-label="Reason" placeholder="Reason (optional)" maxlength="2000" />
+    <button class="primary" data-post="${path}/approve">Approve</button>
+    <button>Deny</button>
+  </form>`;
+  return html`<div id="approval-${approval.id}" class="card approval">
+    <p>${taskLink(approval)}: the reviewer “${approval.check}” asks to run</p>
+    <pre>${unhidden(approval.command)}</pre>
+    ${token.role === "admin" && form}
+  </div>`;
+}
+
+/** The buttons that fit the task's status. The API has the last word, and says why if it refuses. */
+export function taskActions(task: TaskView, heldBy: Gate | null): Html {
+  const { projectId, taskId, status, head } = task;
+  const path = `/v1/projects/${encodeURIComponent(projectId)}/tasks/${encodeURIComponent(taskId)}`;
+  const action = (name: string, label: string, effect: string, fields?: Html) =>
+    html`<details id="${name}" class="action" name="action">
+      <summary>${label}</summary>
+      <form class="card" data-post="${path}/${name}">
+        <p>${effect}</p>
+        ${fields}
+        <input
+          name="reason"
+          aria-label="Reason"
+          maxlength="2000"
+          placeholder="Reason${fields ? "" : " (optional)"}"
+          ${fields && "required"}
+        />
+        <button class="primary">Confirm</button>
+      </form>
+    </details>`;
+
+  const retryable = status !== "awaiting_user" && (!gateOf(task) || task.waitingOn?.startsWith("a retry at"));
+  return html`<div id="actions">
+    ${retryable && action("retry", "Retry", `Judge ${shortCommit(head)} again.`)}
+    ${
+      heldBy &&
+      action(
+        "override",
+        "Override",
+        `Waive ${GATE_NAMES[heldBy]} for ${shortCommit(head)} only. Later gates still run.`,
+        html`<input type="hidden" name="head" value="${head}" /><input
+            type="hidden"
+            name="gate"
+            value="${heldBy}"
+          />`,
+      )
+    }
+    ${status !== "cancelled" && action("cancel", "Cancel task", "Stop its checks. A new commit or a retry opens it again.")}
+  </div>`;
+}

@@ -1,0 +1,99 @@
+import { html } from "hono/html";
+import { GATE_NAMES } from "../../core/gates.ts";
+import { keyOf } from "../../core/names.ts";
+import { plural } from "../../core/text.ts";
+import { listDeliveries } from "../../operations/deliveries.ts";
+import { getFleet, listRescues } from "../../operations/overview.ts";
+import type { Call } from "../route.ts";
+import { page } from "./layout.ts";
+import { ago, badge, count, duration, type Html, section, table, taskLink } from "./parts.ts";
+
+async function workersAndQueues({ services, token }: Call): Promise<Html> {
+  if (token.projectId)
+    return html`<p class="card dim">
+      All projects share the workers and queues, so only a token for all projects shows them.
+    </p>`;
+  const { workers, queues, sweep } = await getFleet(services);
+  const workerRows = workers.map(({ id, running, concurrency, startedAt }) => ({
+    id: `worker-${id}`,
+    cells: [
+      html`<code>${id}</code>`,
+      html`<progress max="${concurrency}" value="${running}" aria-hidden="true"></progress> ${running} of
+        ${concurrency}`,
+      ago(startedAt),
+    ],
+  }));
+  const queueRows = queues.map(({ queue, queued, deferred, active, oldestWaitSeconds }) => ({
+    id: queue,
+    cells: [
+      html`<code>${queue}</code>`,
+      count(queued),
+      count(deferred),
+      count(active),
+      queued > 0 ? duration(oldestWaitSeconds) : "–",
+    ],
+  }));
+  return html` ${section("workers", "Workers", table(["Worker", "Slots in use", "Started"], workerRows, "No worker is running, so no task will move. Start one with: gatefleet worker"))}
+  ${section("queues", "Queues", table(["Queue", "Due", "Later", "Active", "Oldest wait"], queueRows, "No queues."))}
+  ${section(
+    "sweep",
+    "Last sweep",
+    html`<div class="card">
+      <p>
+        ${sweep ? html`It ran ${ago(sweep.at)} and rescued ${plural(sweep.rescued, "cycle")}.` : "None has run yet."}
+      </p>
+      ${sweep?.problems.map((problem) => html`<pre>${problem}</pre>`)}
+    </div>`,
+  )}`;
+}
+
+async function undelivered({ services, token, projectId }: Call): Promise<Html | undefined> {
+  if (token.role !== "admin") return undefined;
+  const rows = (await listDeliveries(services, { projectId })).map((one) => ({
+    id: `delivery-${one.id}`,
+    cells: [
+      taskLink(one),
+      badge(one.state, one.state),
+      // The path of a receiver's URL may be a secret, and dashboards end up on shared screens.
+      `${one.type} to ${URL.canParse(one.target) ? new URL(one.target).host : one.target}`,
+      one.attempts > 0 && `${one.lastError} (${plural(one.attempts, "attempt")})`,
+      html`<form data-post="/v1/deliveries/${one.id}/redeliver"><button>Send again</button></form>`,
+    ],
+  }));
+  return section(
+    "deliveries",
+    "Undelivered notifications",
+    table(
+      ["Task", "State", "Notification", "Last error", "Action"],
+      rows,
+      "Every notification has been delivered.",
+    ),
+  );
+}
+
+async function rescues({ services, projectId }: Call): Promise<Html> {
+  const rows = (await listRescues(services, { projectId })).map((one) => ({
+    id: `rescue-${keyOf(one)}-${one.at}`,
+    cells: [
+      taskLink(one),
+      one.gate && GATE_NAMES[one.gate],
+      one.kind,
+      one.reason.replaceAll("_", " "),
+      ago(one.at),
+    ],
+  }));
+  return section(
+    "rescues",
+    "Takeovers and rescues",
+    table(["Task", "Gate", "By", "Why", "When"], rows, "None in the past week."),
+  );
+}
+
+export async function fleetPage(call: Call): Promise<Html> {
+  const panels = await Promise.all([workersAndQueues(call), undelivered(call), rescues(call)]);
+  return page(
+    { title: "Fleet", token: call.token, projectId: call.projectId },
+    html`<div class="heading"><h1>Fleet</h1></div>
+      ${panels}`,
+  );
+}

@@ -1,0 +1,88 @@
+import { html } from "hono/html";
+import type { TaskKey } from "../../core/names.ts";
+import type { Status } from "../../core/task.ts";
+
+/** Markup. `html` escapes every value that is not itself markup, so a change's text stays text. */
+export type Html = ReturnType<typeof html>;
+type Content = Html | string | number | null | undefined | false | Content[];
+
+export const STATUS_NAMES: Record<Status, string> = {
+  awaiting_qa: "In QA",
+  awaiting_secops: "In SecOps",
+  awaiting_correction: "With the agent",
+  awaiting_user: "Passed",
+  blocked: "Blocked",
+  cancelled: "Cancelled",
+};
+
+const UNITS = [
+  ["d", 86_400],
+  ["h", 3600],
+  ["min", 60],
+  ["s", 1],
+] as const;
+
+export function duration(seconds: number): string {
+  const [unit, size] = UNITS.find(([, length]) => seconds >= length) ?? ["ms", 0.001];
+  const amount = seconds / size;
+  return `${Number(amount.toFixed(amount < 10 && unit !== "ms" ? 1 : 0))} ${unit}`;
+}
+
+export function ago(at: string): Html {
+  const seconds = (Date.now() - Date.parse(at)) / 1000;
+  const [unit, size] = UNITS.find(([, length]) => seconds >= length) ?? [];
+  return html`<time datetime="${at}">${size ? `${Math.floor(seconds / size)} ${unit} ago` : "now"}</time>`;
+}
+
+/** The browser rewrites it in its own time zone. */
+export const clock = (at: string, format: "second" | "minute" | "day" = "second"): Html =>
+  html`<time datetime="${at}" data-format="${format}">${at}</time>`;
+
+export const count = (amount: number): string => amount.toLocaleString("en-US");
+
+export const badge = (kind: string, text: string): Html => html`<span class="badge ${kind}">${text}</span>`;
+export const statusBadge = (status: Status): Html => badge(status, STATUS_NAMES[status]);
+
+/** A path with those of the query's values that are set. */
+export function link(path: string, query: Record<string, string | null | undefined>): string {
+  const search = new URLSearchParams(
+    Object.entries(query).filter((entry): entry is [string, string] => Boolean(entry[1])),
+  );
+  return search.size > 0 ? `${path}?${search.toString()}` : path;
+}
+
+export const taskPath = ({ projectId, taskId }: TaskKey): string =>
+  `/tasks/${encodeURIComponent(projectId)}/${encodeURIComponent(taskId)}`;
+
+export const taskLink = (key: TaskKey): Html =>
+  html`<a class="task" href="${taskPath(key)}"><span class="dim">${key.projectId}/</span>${key.taskId}</a>`;
+
+export const section = (id: string, title: Content, content: Content): Html =>
+  html`<section id="${id}">
+    <h2>${title}</h2>
+    ${content}
+  </section>`;
+
+/** At phone width each row becomes a card, whose cells are named by `data-label`. */
+export function table(headings: string[], rows: { id: string; cells: Content[] }[], empty: string): Html {
+  if (rows.length === 0) return html`<p class="card dim">${empty}</p>`;
+  return html`<table class="card">
+    <thead>
+      <tr>
+        ${headings.map((heading) => html`<th scope="col">${heading}</th>`)}
+      </tr>
+    </thead>
+    <tbody>
+      ${rows.map(
+        ({ id, cells }) =>
+          html`<tr id="${id}">
+            ${cells.map((cell, column) => html`<td data-label="${headings[column]}">${cell}</td>`)}
+          </tr>`,
+      )}
+    </tbody>
+  </table>`;
+}
+
+/** A part that the browser fetches once it can be seen, and again every so many seconds. */
+export const fragment = (id: string, source: string, everySeconds: number): Html =>
+  html`<div id="${id}" data-src="${source}" data-every="${everySeconds}"><p class="dim">Loading…</p></div>`;

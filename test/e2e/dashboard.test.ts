@@ -1,0 +1,189 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
+import { createSignInLink } from "../../src/cli/sign-in.ts";
+import { CUSTOM_POLICY, KEY, pass } from "../support/fleet.ts";
+import { has } from "../support/programs.ts";
+import {
+  awaitApproval,
+  EXTERNAL_POLICY,
+  failDelivery,
+  SCENE_SETTINGS,
+  SCENE_WORKER,
+} from "../support/scenes.ts";
+import { openServer } from "../support/server.ts";
+
+const MARKUP = `</pre><img src=x onerror="window.ran=1"><script>window.ran=1</script>'"`;
+
+describe.runIf(has("chromium"))("the dashboard", () => {
+  let browser;
+  beforeAll(async () => {
+    browser = await chromium.launch({
+      executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+    });
+  });
+  afterAll(() => browser?.close());
+
+  /** A signed-in page. The test fails if it throws, breaks its CSP or asks another host for anything. */
+  async function open({ role = "admin", policy = EXTERNAL_POLICY, ...options } = {}) {
+    const opened = await openServer(SCENE_SETTINGS);
+    await opened.fleet.setProject({ id: "shop", policy });
+    await opened.fleet.submit({ ...KEY, head: "v1" });
+    const context = await browser.newContext({ baseURL: opened.url, ...options });
+    const page = await context.newPage();
+    const faults = [];
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (message) => /Content.Security/.test(message.text()) && faults.push(message.text()));
+    page.on("request", (request) => request.url().startsWith(opened.url) || faults.push(request.url()));
+    onTestFinished(async () => {
+      await context.close();
+      expect(faults).toEqual([]);
+    });
+    await page.goto((await createSignInLink(opened.app, opened.server.port, { role, name: "on call" })).url);
+    await page.getByRole("heading", { name: "Tasks" }).waitFor();
+    const shows = (text, selector = "main") =>
+      expect.poll(() => page.locator(selector).innerText()).toContain(text);
+    return { ...opened, page, context, shows };
+  }
+
+  it("signs in by link or token, shows a viewer no buttons, and signs out", async () => {
+    const { page, shows, as, url, sql } = await open({ role: "viewer" });
+    expect(page.url()).toBe(`${url}/`);
+    await shows("a free worker, to run QA");
+    await page.getByRole("link", { name: "shop/42" }).click();
+    await shows("Round 1");
+    expect(await page.locator("main form").count()).toBe(0);
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await page.getByLabel("Token").fill((await as("admin")).token);
+    expect(await sql("select from engine.tokens where kind = 'session'")).toEqual([]);
+    await page.keyboard.press("Enter");
+    await shows("Override");
+  });
+
+  it("shows findings, logs and descriptions that hold HTML as text, and fits a phone", async () => {
+    const { page, shows, fleet } = await open({
+      policy: CUSTOM_POLICY,
+      viewport: { width: 360, height: 700 },
+    });
+    const finding = { rule: MARKUP, severity: "error", message: `${MARKUP}${"w".repeat(300)}`, path: MARKUP };
+    const tests = ({ log }) => (log(`\x1b[31mprinted ${MARKUP}`), { outcome: "failed", findings: [finding] });
+    await fleet.submit({ ...KEY, head: "<b>v2</b>", description: `meant ${MARKUP}` });
+    await fleet.startWorker({ checks: { tests, scan: pass } });
+    await fleet.wait(KEY);
+    await page.goto("/tasks/shop/42");
+    await page.locator("#logs-2 summary").click();
+    for (const text of [`printed ${MARKUP}`, `meant ${MARKUP}`, finding.message, "<b>v2</b>"])
+      await shows(text);
+    expect(await page.locator("main img, main script, main b").count()).toBe(0);
+    expect(await page.evaluate("window.ran")).toBeUndefined();
+    for (const [path, text] of [
+      ["/tasks/shop/42", "requested changes"],
+      ["/", "1 in all"],
+      ["/fleet", "gate-qa"],
+    ]) {
+      await page.goto(path);
+      await shows(text);
+      expect(await page.evaluate("document.documentElement.scrollWidth"), path).toBe(360);
+    }
+  });
+
+  it("updates live around typing and folds, and never waives a commit that the person did not see", async () => {
+    const { page, shows, fleet } = await open();
+    await page.goto("/tasks/shop/42");
+    await page.locator("#logs-1 summary").click();
+    await page.getByText("Override", { exact: true }).press("Enter");
+    await page.keyboard.press("Tab");
+    await page.keyboard.type("CI is ");
+    await fleet.submit({ ...KEY, head: "v2" });
+    await shows("Round 2");
+    await shows("Nothing was printed");
+    await page.keyboard.type("down.\n");
+    await shows("is at v2, not v1", "#notice");
+
+    await page.keyboard.press("Escape");
+    await expect.poll(() => page.locator("#override p").textContent()).toContain("for v2");
+    for (const key of ["Enter", "Tab", "Enter"]) await page.keyboard.press(key);
+    await shows("In SecOps", "h1");
+    expect((await fleet.status(KEY)).verdicts).toMatchObject([
+      { head: "v2", note: expect.stringMatching(/on call.*CI is down\./) },
+    ]);
+
+    for (const [action, status] of [
+      ["cancel", "Cancelled"],
+      ["retry", "Round 3"],
+    ]) {
+      await page.locator(`#${action} summary`).click();
+      await page.locator(`#${action} button`).click();
+      await shows(status);
+    }
+  });
+
+  it("approves, denies and sends again", async () => {
+    const { page, shows, fleet } = await open();
+    await fleet.startWorker(SCENE_WORKER);
+    for (const [button, approved] of [
+      ["Approve", true],
+      ["Deny", false],
+    ]) {
+      const key = { projectId: button, taskId: "1" };
+      const { id } = await awaitApproval(fleet, key, "echo '<i>\u202Eolleh'");
+      const card = page.locator(`#approval-${id}`);
+      await shows("echo '<i>\\u{202e}olleh'", `#approval-${id}`);
+      await card.getByLabel("Reason").pressSequentially("Seen.\n");
+      await card.getByRole("button", { name: button }).click();
+      await fleet.wait(key);
+      expect((await fleet.events(key)).find(({ type }) => type === "answered").data).toMatchObject({
+        approved,
+        reason: "Seen.",
+      });
+    }
+    const receiver = await failDelivery(fleet, { projectId: "hooks", taskId: "1" });
+    await page.getByRole("link", { name: "Fleet", exact: true }).click();
+    await shows("503");
+    expect(await page.content()).not.toContain("hook-path");
+    receiver.status = 200;
+    await page.getByRole("button", { name: "Send again" }).click();
+    await shows("Every notification has been delivered.");
+  });
+
+  it("refuses another site's posts though they carry the cookie, and will not be framed", async () => {
+    const { context, url, fleet } = await open();
+    const target = `${url}/v1/projects/shop/tasks/42/cancel`;
+    // Another port of the same host is the hard case: SameSite lets the cookie through.
+    const site = createServer((_, response) =>
+      response
+        .setHeader("content-type", "text/html")
+        .end(
+          `<form method="post" action="${target}"><button>Go</button></form><iframe src="${url}/"></iframe>`,
+        ),
+    );
+    await once(site.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => void site.close().closeAllConnections());
+    const other = await context.newPage();
+    await other.goto(`http://127.0.0.1:${site.address().port}/`);
+    expect(other.frames()[1].url()).not.toContain(url);
+    const send = (init) =>
+      other.evaluate(
+        ([to, more]) =>
+          fetch(to, { method: "POST", credentials: "include", ...more }).then(
+            () => "sent",
+            () => "stopped",
+          ),
+        [target, init],
+      );
+    expect(await send({ mode: "no-cors" })).toBe("sent");
+    expect(await send({ headers: { "x-requested-with": "gatefleet" } })).toBe("stopped");
+    const [response] = await Promise.all([other.waitForResponse(target), other.getByRole("button").click()]);
+    expect(response.status()).toBe(403);
+    expect((await fleet.status(KEY)).status).toBe("awaiting_qa");
+  });
+
+  it("keeps what it shows, and says so, while the server is away", async () => {
+    const { shows, server } = await open();
+    await server.stop(0);
+    await shows("Not updated since", "#offline");
+    await shows("shop/42");
+  });
+});
