@@ -75,7 +75,7 @@ export const readRescues = statement<Scope, RescueRow>(
 export interface Bucket {
   start: string;
   verdicts: number;
-  /** The median time in the queue, of the bucket's latest 25 verdicts. */
+  /** The mean time in the queue, of the latest 25 verdicts. A median would show only SecOps, which seldom waits. */
   waitSeconds: number | null;
 }
 
@@ -85,7 +85,7 @@ export const readActivity = statement<Scope & { buckets: number; seconds: number
   const verdicts = sql`engine.v_verdicts where at >= b.start and at < b.start + ${span} and ${inScope}`;
   return sql`
     select to_json(b.start) as start, (select count(*)::int from ${verdicts}) as verdicts,
-      (select percentile_cont(0.5) within group (order by wait_seconds)
+      (select avg(wait_seconds)
         from (select wait_seconds from ${verdicts} order by at desc limit 25) latest) as "waitSeconds"
     from generate_series(${param("buckets")}::int - 1, 0, -1) back,
       lateral (select to_timestamp(floor(extract(epoch from now()) / ${param("seconds")}::int - back) * ${param("seconds")}::int) as start) b

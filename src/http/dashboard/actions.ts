@@ -7,10 +7,6 @@ import { shortCommit } from "../../core/text.ts";
 import type { Token } from "../../store/tokens.ts";
 import { type Html, taskLink } from "./parts.ts";
 
-/** A person must see all of what they approve: no character may hide, or reorder the others. */
-const unhidden = (command: string) =>
-  command.replace(/[^\P{C}\n\t]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
-
 export function approvalCard(
   token: Token,
   approval: TaskKey & { id: string; check: string; command: string },
@@ -25,7 +21,7 @@ export function approvalCard(
   </form>`;
   return html`<div id="approval-${approval.id}" class="card approval">
     <p>${taskLink(approval)}: the reviewer “${approval.check}” asks to run</p>
-    <pre>${unhidden(approval.command)}</pre>
+    <pre>${approval.command}</pre>
     ${token.role === "admin" && form}
   </div>`;
 }

@@ -29,7 +29,9 @@ function bars(buckets: Bucket[], format: "minute" | "day", series: Series): Html
   );
   return html`<figure class="card ${series.name}">
     <figcaption><span class="dim">${series.title}</span><strong>${series.summary}</strong></figcaption>
-    <p class="peak dim">${peak > 0 ? series.format(peak) : "No verdicts in this time"}</p>
+    <p class="peak dim">
+      ${values.some((value) => value !== null) ? series.format(peak) : "No verdicts in this time"}
+    </p>
     <svg
       viewBox="0 0 ${buckets.length} 100"
       preserveAspectRatio="none"
@@ -56,7 +58,7 @@ export async function activityCharts({ services, projectId, query }: Call): Prom
     },
     {
       name: "waiting",
-      title: "Median wait for a worker",
+      title: "Mean wait for a worker",
       summary: latest === null ? "" : `${duration(latest)} lately`,
       valueOf: ({ waitSeconds }) => waitSeconds,
       format: duration,

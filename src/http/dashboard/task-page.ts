@@ -70,6 +70,13 @@ function step(event: TaskEvent): Html {
   </li>`;
 }
 
+/** How an earlier round ended. */
+function endingOf(events: TaskEvent[]): Html {
+  const status = events.at(-1)?.status ?? "cancelled";
+  if (status === "awaiting_correction") return badge("failed", "Rejected");
+  return gateOf({ status }) ? badge("skipped", "Superseded") : statusBadge(status);
+}
+
 function round(task: TaskView, number: number, events: TaskEvent[]): Html {
   const current = number === task.round;
   const [first] = events;
@@ -77,7 +84,8 @@ function round(task: TaskView, number: number, events: TaskEvent[]): Html {
     <summary>
       <strong>Round ${number}</strong>
       <code>${shortCommit(first?.head ?? task.head)}</code>
-      ${statusBadge(events.at(-1)?.status ?? task.status)} <span class="dim">${first && ago(first.at)}</span>
+      ${current ? statusBadge(task.status) : endingOf(events)}
+      <span class="dim">${first && ago(first.at)}</span>
     </summary>
     <ol class="timeline">
       ${events.map(step)}
@@ -92,7 +100,7 @@ function round(task: TaskView, number: number, events: TaskEvent[]): Html {
     }
     <details id="logs-${number}" class="logs">
       <summary>Logs</summary>
-      ${fragment(`output-${number}`, `${taskPath(task)}/logs?round=${number}`, current ? 4 : 3600)}
+      ${fragment(`output-${number}`, `${taskPath(task)}/logs?round=${number}`, current ? 4 : 60)}
     </details>
   </details>`;
 }
