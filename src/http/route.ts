@@ -47,12 +47,12 @@ export interface GuardedRoute extends Described {
   roles: readonly Role[];
   /** It shows all projects at once, so a token for one project is refused. */
   fleetWide?: true;
-  handle(call: Call): Promise<object> | object;
+  handle(call: Call): unknown;
 }
 
 export interface OpenRoute extends Described {
   roles: null;
-  handle(site: Site): Promise<object> | object;
+  handle(site: Site): unknown;
 }
 
 /** Serving, access control and the OpenAPI document all follow from this one description. */

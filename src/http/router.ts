@@ -15,7 +15,7 @@ export function createRouter(site: Site, routes: Route[], showProblem?: ShowProb
   const router: Router = new Hono();
   for (const route of routes) {
     router.on(route.method, route.path, async (c) => {
-      const answer = await (route.roles ? guard(site, route, c) : route.handle(site));
+      const answer = route.roles ? await guard(site, route, c) : await route.handle(site);
       return answer instanceof Response ? answer : jsonResponse(answer, route.status);
     });
   }
@@ -39,7 +39,7 @@ export function createRouter(site: Site, routes: Route[], showProblem?: ShowProb
 }
 
 /** No body is read, and nothing is looked up, before the caller is known and allowed. */
-async function guard(site: Site, route: GuardedRoute, c: HttpContext): Promise<object> {
+async function guard(site: Site, route: GuardedRoute, c: HttpContext): Promise<unknown> {
   const token = await authenticate(site, c);
   const projectId = authorize(token, route, c.req.param("project") ?? (c.req.query("project") || undefined));
   const query = readQuery(c, route);

@@ -160,7 +160,7 @@ describe.runIf(has("chromium"))("the dashboard", () => {
         ),
     );
     await once(site.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => void site.close().closeAllConnections());
+    onTestFinished(() => site.close().closeAllConnections());
     const other = await context.newPage();
     await other.goto(`http://127.0.0.1:${site.address().port}/`);
     expect(other.frames()[1].url()).not.toContain(url);

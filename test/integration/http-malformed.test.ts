@@ -55,10 +55,10 @@ describe("a malformed request", () => {
       [400, `GET /v1/tasks?cursor=${cursor("0000-01-01T00:00:00Z")}`],
     ];
     for (const [status, line, body, init] of cases) {
-      expect(
-        (await call(line, body, init)).json,
-        `${line} ${JSON.stringify(body)?.slice(0, 60)}`,
-      ).toMatchObject({ status, detail: expect.any(String) });
+      expect((await call(line, body, init)).json, JSON.stringify([line, body]).slice(0, 120)).toMatchObject({
+        status,
+        detail: expect.any(String),
+      });
     }
     expect((await call(`PUT ${TASK}`)).headers.get("allow")).toBe("GET, HEAD");
     expect(await fleet.events(KEY)).toHaveLength(1);

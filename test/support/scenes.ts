@@ -35,7 +35,7 @@ export async function failDelivery(fleet, key) {
     request.resume().on("end", () => response.writeHead(receiver.status).end());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   process.env.SCENE_HOOK_SECRET = `whsec_${Buffer.alloc(24, 7).toString("base64")}`;
   const notify = [
     { url: `http://127.0.0.1:${server.address().port}/hook-path`, secretEnv: "SCENE_HOOK_SECRET" },

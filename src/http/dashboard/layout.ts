@@ -13,7 +13,7 @@ const read = (...names: string[]) =>
     .map((name) => readFileSync(new URL(name, import.meta.url), "utf8"))
     .join("\n")
     .replaceAll("\r", "");
-const [style, script] = [read("page.css", "parts.css"), read("live.js", "forms.js")];
+const [style, script] = [read("page.css", "parts.css", "phone.css"), read("live.js", "forms.js")];
 const ASSETS = raw(`<style>${style}</style><script type="module">${script}</script>`);
 const allow = (text: string) => `'sha256-${hash("sha256", text, "base64")}'`;
 
