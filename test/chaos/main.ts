@@ -32,7 +32,8 @@ const { withoutFencing, build: given, ...size } = program.parse().opts();
 // Inside the checkout, where it finds node_modules.
 const build = resolve(".build", `chaos-${process.pid}`);
 process.on("exit", () => rmSync(build, { recursive: true, force: true }));
-for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => process.exit(128 + constants.signals[name]));
+for (const name of ["SIGINT", "SIGTERM", "SIGHUP"])
+  process.on(name, () => process.exit(128 + constants.signals[name]));
 if (given) cpSync(given, build, { recursive: true });
 else execFileSync("npm", ["run", "--silent", "build", "--", build], { stdio: "inherit" });
 

@@ -35,6 +35,8 @@ export async function startMember({ library, folder, url, signal, complain }) {
       member.child = fork(join(import.meta.dirname, "worker.mjs"), [library, folder, ...CHECKS], {
         env: { ...SETTINGS, DATABASE_URL: proxy.url, GATEFLEET_HOME: folder },
         execArgv: [],
+        // The kernel hangs up on a stopped process whose group loses its shell, as in a background run.
+        detached: true,
         stdio: ["ignore", log, log, "ipc"],
       });
       member.child.on("message", ({ ready }) => (member.id ||= ready));

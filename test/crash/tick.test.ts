@@ -62,6 +62,19 @@ it("the chain heals without a restart when the tick's job is deleted, running or
   await expectOneChain(cluster);
 });
 
+it("the tick deletes old finished jobs, and none of its chores fails", async () => {
+  const cluster = await openCluster({ env });
+  const local = await cluster.startLocal();
+  await cluster.submit();
+  await cluster.settled();
+  await local.stop();
+  await cluster.sql("update engine_jobs.job set completed_on = completed_on - interval '2 days'");
+  const worker = await cluster.start();
+  await expectOneChain(cluster);
+  expect(worker.stderr).toBe("");
+  expect(await cluster.sql("select name from engine_jobs.job where name <> 'gate-rescue'")).toEqual([]);
+});
+
 it("replicas that boot together on an empty database all come up, with one tick between them", async () => {
   const database = await makeDatabase();
   const settings = { DATABASE_URL: database.url, GATEFLEET_HOME: temporaryFolder() };
