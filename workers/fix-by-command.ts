@@ -25,8 +25,11 @@ export async function fixByCommand(
 ): Promise<Report> {
   const { task, rules } = attempt.claim;
   const { repository, base } = bench.change;
-  const target = task.branch
-    ? { branch: task.branch, expected: task.head }
+  // The base itself can be submitted, and is rejected as empty. Nothing unjudged may land on it.
+  const movable =
+    task.branch && task.branch !== task.baseBranch?.replace(/^refs\/heads\//, "") ? task.branch : null;
+  const target = movable
+    ? { branch: movable, expected: task.head }
     : { branch: fixBranchOf(task.taskId), expected: null };
   const push = (commit: string) => pushFix({ repository, commit, ...target, signal });
 

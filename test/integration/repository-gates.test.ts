@@ -156,6 +156,15 @@ describe("a command agent", () => {
     expect(repository.git("rev-parse", "other")).toBe(bare);
   });
 
+  it("never pushes to the base branch", async () => {
+    const { repository, judge } = await start({ agent });
+    expect(await judge("main")).toMatchObject({
+      status: "awaiting_user",
+      head: repository.git("rev-parse", "gatefleet/42"),
+    });
+    expect(repository.git("rev-parse", "main")).toBe(repository.base);
+  });
+
   it("has no commit judged that the remote refused, and is not paid again when the push is retried", async () => {
     const { fleet, repository, judge } = await start({ agent });
     const hook = join(repository.path, ".git/hooks/pre-receive");
