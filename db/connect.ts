@@ -20,14 +20,28 @@ const CONNECTION_SETTINGS: pg.ClientConfig = {
  */
 const REPLAN_AFTER_MS = 1500;
 
-// A process that froze or vanished must not keep its locks. Every statement here looks rows up by key.
-const BEGIN = `begin isolation level read committed;
-  set local idle_in_transaction_session_timeout = 4000; set local tcp_user_timeout = 4000;
-  set local tcp_keepalives_idle = 2; set local tcp_keepalives_interval = 1;
-  set local lock_timeout = 1000; set local plan_cache_mode = force_generic_plan; set local jit = off;
-  set local enable_seqscan = off; set local enable_bitmapscan = off;
-  set local enable_hashjoin = off; set local enable_mergejoin = off`;
-const TUNE_SESSION = "set jit = off; set enable_seqscan = off; set enable_bitmapscan = off";
+/** A process that froze or vanished must not keep its locks, and nearly every statement looks rows up by key. */
+const SESSION_SETTINGS = [
+  "idle_in_transaction_session_timeout = 4000",
+  "tcp_user_timeout = 4000",
+  "tcp_keepalives_idle = 10",
+  "tcp_keepalives_interval = 1",
+  "jit = off",
+  "enable_seqscan = off",
+  "enable_bitmapscan = off",
+];
+const TRANSACTION_SETTINGS = [
+  "lock_timeout = 1000",
+  "plan_cache_mode = force_generic_plan",
+  "enable_hashjoin = off",
+  "enable_mergejoin = off",
+];
+
+const beginWith = (settings: string[]) =>
+  ["begin isolation level read committed", ...settings].join("; set local ");
+const BEGIN = beginWith(TRANSACTION_SETTINGS);
+/** Behind a pooler the session is not ours to set. */
+const BEGIN_POOLED = beginWith([...SESSION_SETTINGS, ...TRANSACTION_SETTINGS]);
 
 export interface Transaction extends Executor {
   /** Commits right behind the statements already sent, without waiting for their results. */
@@ -81,7 +95,7 @@ export class Database implements Executor {
           : this.#query(client, text, values).catch((error: unknown) => Promise.reject((failure ??= error)));
       const commit = () =>
         (committed ??= executeSql("commit").then(() => (failure ? Promise.reject(failure) : undefined)));
-      executeSql(BEGIN).catch(() => {});
+      executeSql(this.#direct.has(client) ? BEGIN : BEGIN_POOLED).catch(() => {});
       try {
         const result = await work({ executeSql, commit });
         await commit();
@@ -162,11 +176,16 @@ export class Database implements Executor {
     const { rows } = await client.query<{ pid: number }>("select pg_backend_pid() as pid");
     this.#adopted.add(client);
     if (rows[0]?.pid !== (client as { processID?: number }).processID) return;
-    await client.query(TUNE_SESSION);
+    await client.query(`set ${SESSION_SETTINGS.join("; set ")}`);
     this.#direct.set(client, { planMs: 0 });
   }
 
   async #query(client: pg.ClientBase, text: string, values?: unknown[]): Promise<pg.QueryResult> {
+    // Statements that are sent together go out in one write.
+    const { stream } = (client as pg.Client).connection;
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+
     const usage = values && this.#direct.get(client);
     if (usage && usage.planMs > REPLAN_AFTER_MS) {
       usage.planMs = 0;

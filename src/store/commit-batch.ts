@@ -32,7 +32,9 @@ export async function commitBatch(
     const outcomes = requests.map((request) => applyIfHeld(unit, request));
 
     const { calls, added } = syncJobs(unit, boss);
-    await Promise.all(sendAll(calls));
+    // The fetches go out right behind these. One that overtook them would only miss a job, which is then signalled.
+    const synced = Promise.all(sendAll(calls));
+    synced.catch(() => {});
     const woken = new Set(added.map(({ work }) => work));
     for (const work of WORKS) if (unit.signals.has(`q ${WORK_QUEUES[work]}`)) woken.add(work);
     for (const claimant of claimants) {
@@ -42,6 +44,7 @@ export async function commitBatch(
       await claiming.fill();
     }
 
+    await synced;
     const claimed = new Set(claimings.flatMap(({ claims }) => claims.map(({ cycle }) => cycle.jobId)));
     for (const { id, work } of added) if (!claimed.has(id)) unit.signals.add(`q ${WORK_QUEUES[work]}`);
     const writes = Promise.all(sendAll(writeUnit(unit, boss, backend.signals.origin)));
