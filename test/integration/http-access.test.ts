@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
 import { ROLES } from "../../db/schema.ts";
 import { ROUTES } from "../../src/http/server.ts";
 import { createToken, revokeToken } from "../../src/operations/tokens.ts";
@@ -145,8 +145,9 @@ describe("tokens", () => {
     expect((await clientOf(first.url)("GET /v1/tasks", undefined, session)).status).toBe(200);
     expect(JSON.stringify(await first.sql("select * from engine.tokens"))).not.toContain(token.slice(3));
 
+    const watched = vi.spyOn(second.app.waiters, "watch");
     const poll = call("GET /v1/projects/shop/tasks/42?wait=60");
-    await expect.poll(() => second.app.store.signals.listening).toBe(true);
+    await expect.poll(() => watched).toHaveBeenCalled();
     await revokeToken(first.app, { id });
     await first.fleet.cancel(KEY);
     expect((await poll).status).toBe(401);
