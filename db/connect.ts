@@ -3,6 +3,7 @@ import pg from "pg";
 import { GatefleetError } from "../src/core/errors.ts";
 import { explainFailure } from "./errors.ts";
 import type { Executor } from "./statement.ts";
+import { SESSION_SETTINGS, transact, type Transaction } from "./transaction.ts";
 
 const POOL_SIZE = 6;
 const CONNECTION_SETTINGS: pg.ClientConfig = {
@@ -16,37 +17,10 @@ const CONNECTION_SETTINGS: pg.ClientConfig = {
 
 /**
  * A plan that was made for an empty queue can be ruinous for a full one. So a connection plans
- * afresh once its statements have taken this long, which a bad plan brings about quickly.
+ * afresh once its statements have taken a while, which a bad plan brings about quickly. The while
+ * doubles from the first figure to the second, since the tables of a new database grow fastest.
  */
-const REPLAN_AFTER_MS = 1500;
-
-/** A process that froze or vanished must not keep its locks, and nearly every statement looks rows up by key. */
-const SESSION_SETTINGS = [
-  "idle_in_transaction_session_timeout = 4000",
-  "tcp_user_timeout = 4000",
-  "tcp_keepalives_idle = 10",
-  "tcp_keepalives_interval = 1",
-  "jit = off",
-  "enable_seqscan = off",
-  "enable_bitmapscan = off",
-];
-const TRANSACTION_SETTINGS = [
-  "lock_timeout = 1000",
-  "plan_cache_mode = force_generic_plan",
-  "enable_hashjoin = off",
-  "enable_mergejoin = off",
-];
-
-const beginWith = (settings: string[]) =>
-  ["begin isolation level read committed", ...settings].join("; set local ");
-const BEGIN = beginWith(TRANSACTION_SETTINGS);
-/** Behind a pooler the session is not ours to set. */
-const BEGIN_POOLED = beginWith([...SESSION_SETTINGS, ...TRANSACTION_SETTINGS]);
-
-export interface Transaction extends Executor {
-  /** Commits right behind the statements already sent, without waiting for their results. */
-  commit(): Promise<void>;
-}
+const REPLAN_AFTER_MS = { first: 50, later: 1500 };
 
 /** A connection of one's own, for LISTEN and session locks. */
 export interface Session extends Executor {
@@ -67,7 +41,8 @@ export class Database implements Executor {
   readonly #names = new Map<string, string>();
   readonly #adopted = new WeakSet<pg.ClientBase>();
   /** Connections that reach Postgres itself, with the time that their present plans have run. */
-  readonly #direct = new WeakMap<pg.ClientBase, { planMs: number }>();
+  readonly #direct = new WeakMap<pg.ClientBase, { planMs: number; limitMs: number }>();
+  #abandoned = false;
 
   constructor(url: string, directUrl?: string) {
     this.#url = checkUrl(url, "DATABASE_URL");
@@ -82,29 +57,10 @@ export class Database implements Executor {
     return this.#withClient((client) => this.#query(client, text, values));
   }
 
-  /** Commits when `work` returns, unless it already has. */
   async transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
-    return this.#withClient(async (client) => {
-      // The first failure is the cause. Later statements fail only because the transaction has.
-      let failure: unknown;
-      let committed: Promise<void> | undefined;
-      let ended = false;
-      const executeSql = (text: string, values?: unknown[]) =>
-        ended
-          ? Promise.reject(new Error("The transaction has ended."))
-          : this.#query(client, text, values).catch((error: unknown) => Promise.reject((failure ??= error)));
-      const commit = () =>
-        (committed ??= executeSql("commit").then(() => (failure ? Promise.reject(failure) : undefined)));
-      executeSql(this.#direct.has(client) ? BEGIN : BEGIN_POOLED).catch(() => {});
-      try {
-        const result = await work({ executeSql, commit });
-        await commit();
-        return result;
-      } finally {
-        // A statement that is still on its way must not run outside the transaction, or in the next one.
-        ended = true;
-      }
-    });
+    return this.#withClient((client) =>
+      transact((text, values) => this.#query(client, text, values), this.#direct.has(client), work),
+    );
   }
 
   async openSession(timeoutMs: number): Promise<Session> {
@@ -133,8 +89,9 @@ export class Database implements Executor {
     this.abandon();
   }
 
-  /** Cuts every connection, which fails whatever is waiting for a database that does not answer. */
+  /** Cuts every connection for good, which fails whatever is waiting for a database that does not answer. */
   abandon(): void {
+    this.#abandoned = true;
     for (const socket of this.#sockets) socket.destroy();
   }
 
@@ -142,6 +99,7 @@ export class Database implements Executor {
     const stream = () => {
       const socket: Socket = new Socket().once("close", () => this.#sockets.delete(socket));
       this.#sockets.add(socket);
+      if (this.#abandoned) setImmediate(() => socket.destroy());
       return socket;
     };
     return { ...CONNECTION_SETTINGS, connectionString, stream };
@@ -177,7 +135,7 @@ export class Database implements Executor {
     this.#adopted.add(client);
     if (rows[0]?.pid !== (client as { processID?: number }).processID) return;
     await client.query(`set ${SESSION_SETTINGS.join("; set ")}`);
-    this.#direct.set(client, { planMs: 0 });
+    this.#direct.set(client, { planMs: 0, limitMs: REPLAN_AFTER_MS.first });
   }
 
   async #query(client: pg.ClientBase, text: string, values?: unknown[]): Promise<pg.QueryResult> {
@@ -187,7 +145,8 @@ export class Database implements Executor {
     process.nextTick(() => stream.uncork());
 
     const usage = values && this.#direct.get(client);
-    if (usage && usage.planMs > REPLAN_AFTER_MS) {
+    if (usage && usage.planMs > usage.limitMs) {
+      usage.limitMs = Math.min(2 * usage.limitMs, REPLAN_AFTER_MS.later);
       usage.planMs = 0;
       client.query("discard plans").catch(() => {});
     }

@@ -36,16 +36,37 @@ export function toJson(value: unknown): string {
   );
 }
 
-/** Task keys, given as a JSON array of objects, as the relation `k("projectId", "taskId")`. */
+/** Task keys, made with `packKeys`, as the relation `k("projectId", "taskId")`. */
 export const taskKeys = (name: string): SQL =>
-  sql`jsonb_to_recordset(${json(name)}) as k("projectId" text, "taskId" text)`;
+  sql`(select pair->>0 as "projectId", pair->>1 as "taskId" from jsonb_array_elements(${json(name)}) pair) k`;
 
-/** Selects a JSON array of a table's rows, keyed as in TypeScript, in the table's column order. */
-export function rowsOf(table: PgTable, name: string): SQL {
-  const columns = Object.entries(getTableColumns(table)).map(
-    ([key, column]) => `"${key}" ${column.getSQLType()}`,
-  );
-  return sql`select * from jsonb_to_recordset(${json(name)}) as r(${sql.raw(columns.join(", "))})`;
+export const packKeys = (keys: { projectId: string; taskId: string }[]): string =>
+  toJson(keys.map(({ projectId, taskId }) => [projectId, taskId]));
+
+/** A table's rows as JSON arrays in the order of its columns, which both ends read far faster than objects. */
+export function packing<Row>(table: PgTable) {
+  const columns = Object.entries(getTableColumns(table));
+  const keys = columns.map(([key]) => key as keyof Row);
+  const fields = columns.map(([, column], at) => {
+    const type = column.getSQLType();
+    return type === "jsonb" ? `r->${at}` : `(r->>${at})::${type}`;
+  });
+  return {
+    pack: (rows: Row[]): string => toJson(rows.map((row) => keys.map((key) => row[key]))),
+    /** Selects the rows of a parameter that `pack` made. */
+    rowsOf: (name: string): SQL =>
+      sql`select ${sql.raw(fields.join(", "))} from jsonb_array_elements(${json(name)}) r`,
+    /** The current row, for `unpack`. */
+    packed: sql`json_build_array(${sql.join(
+      columns.map(([, column]) => column),
+      sql`, `,
+    )})`,
+    unpack: (values: unknown[]): Row => {
+      const row = {} as Row;
+      for (let at = 0; at < keys.length; at++) row[keys[at] as keyof Row] = values[at] as Row[keyof Row];
+      return row;
+    },
+  };
 }
 
 /** A table's row as a JSON object, keyed as in TypeScript. Times come out the same under every driver. */

@@ -14,6 +14,9 @@ export class Interrupted extends Error {
   override readonly name = "Interrupted";
 }
 
+/** Node makes the signal when it is first read, which an empty check would notice. So it is read only on demand. */
+export type Step = Pick<AbortController, "signal">;
+
 /** One claim of one job, from its start to its last report. */
 export class Attempt {
   readonly claim: Claim;
@@ -23,7 +26,7 @@ export class Attempt {
   readonly #store: Store;
   /** The worker has stopped, and no longer waits for the database. */
   readonly #abandon: AbortSignal;
-  #step: AbortController | undefined;
+  #abortStep: ((reason: Error) => void) | undefined;
 
   constructor(claim: Claim, store: Store, abandon: AbortSignal) {
     this.claim = claim;
@@ -33,7 +36,7 @@ export class Attempt {
 
   interrupt(why: string): void {
     this.interruption ??= new Interrupted(why);
-    this.#step?.abort(this.interruption);
+    this.#abortStep?.(this.interruption);
   }
 
   /**
@@ -42,27 +45,29 @@ export class Attempt {
    */
   step<Result>(
     limit: { seconds: number; timedOut: () => Error; windDownMs: number },
-    work: (signal: AbortSignal) => Result | Promise<Result>,
+    work: (step: Step) => Result | Promise<Result>,
   ): Promise<Result> {
     if (this.interruption) return Promise.reject(this.interruption);
-    const controller = (this.#step = new AbortController());
-    const { signal } = controller;
-    let timer = setTimeout(
-      () => controller.abort(limit.timedOut()),
-      Math.min(limit.seconds * 1000, MAX_TIMER_MS),
-    );
+    const controller = new AbortController();
+    let abortedBy: Error | undefined;
+    let timer: NodeJS.Timeout;
     return new Promise<Result>((resolve, reject) => {
-      signal.addEventListener("abort", () => {
+      const abort = (this.#abortStep = (reason) => {
+        if (abortedBy) return;
+        abortedBy = reason;
         clearTimeout(timer);
-        timer = setTimeout(() => reject(signal.reason), limit.windDownMs);
+        timer = setTimeout(reject, limit.windDownMs, reason);
+        controller.abort(reason);
       });
+      timer = setTimeout(() => abort(limit.timedOut()), Math.min(limit.seconds * 1000, MAX_TIMER_MS));
       // What work returns after it was told to stop may be only a part, so it does not count.
-      const unlessAborted = (settle: (value: never) => void) => (value: unknown) =>
-        signal.aborted ? reject(signal.reason) : settle(value as never);
-      (async () => work(signal))().then(unlessAborted(resolve), unlessAborted(reject));
+      (async () => work(controller))().then(
+        (result) => (abortedBy ? reject(abortedBy) : resolve(result)),
+        (error: unknown) => reject(abortedBy ?? error),
+      );
     }).finally(() => {
       clearTimeout(timer);
-      this.#step = undefined;
+      this.#abortStep = undefined;
     });
   }
 

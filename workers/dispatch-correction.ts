@@ -29,7 +29,7 @@ export async function dispatchCorrection(crew: Crew, attempt: Attempt, bench: Wo
       timestamp: new Date(task.updatedAt).toISOString(),
       data: correction,
     };
-    await attempt.step(limitOf(SLACK_SECONDS, 0), (signal) =>
+    await attempt.step(limitOf(SLACK_SECONDS, 0), ({ signal }) =>
       sendWebhook(agent, correction.id, body, signal),
     );
     return { type: "deliver" };
@@ -41,11 +41,11 @@ export async function dispatchCorrection(crew: Crew, attempt: Attempt, bench: Wo
       const { fixByCommand } = await import("./fix-by-command.ts");
       const seconds = agent.timeoutSeconds + 2 * (rules.policy.setup?.timeoutSeconds ?? 0) + SLACK_SECONDS;
       const run = { services: crew.services, attempt, bench, agent, correction };
-      return await attempt.step(limitOf(seconds, WIND_DOWN_MS), (signal) => fixByCommand(run, signal));
+      return await attempt.step(limitOf(seconds, WIND_DOWN_MS), ({ signal }) => fixByCommand(run, signal));
     }
-    await attempt.step(limitOf(agent.timeoutSeconds, 0), async (signal) => {
+    await attempt.step(limitOf(agent.timeoutSeconds, 0), async (step) => {
       try {
-        await crew.agents.get(agent.name)?.(correction, bench.customContext(signal));
+        await crew.agents.get(agent.name)?.(correction, bench.customContext(step));
       } catch (error) {
         const ours =
           error instanceof Fault || error instanceof Interrupted || error instanceof GatefleetError;

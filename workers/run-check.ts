@@ -39,7 +39,7 @@ async function runCustom({ crew, attempt, bench }: GateRun, { name, timeoutSecon
   const timedOut = () => new Fault(`It did not finish within ${seconds} s.`);
   const limit = { seconds, timedOut, windDownMs: 0 };
   return readCustomResult(
-    await attempt.step(limit, (signal) => crew.checks.get(name)?.(bench.customContext(signal))),
+    await attempt.step(limit, (step) => crew.checks.get(name)?.(bench.customContext(step))),
   );
 }
 
@@ -53,7 +53,7 @@ function runOurs(run: GateRun, check: BuiltInCheck): Promise<CheckEnding> {
   const around = 2 * (rules.policy.setup?.timeoutSeconds ?? 0) + SLACK_SECONDS;
   const seconds = check.timeoutSeconds * runsOf(check) + (inProcess ? 0 : around);
   const timedOut = () => new Fault(`It did not finish within ${seconds} s.`);
-  return attempt.step({ seconds, timedOut, windDownMs: WIND_DOWN_MS }, (signal) =>
+  return attempt.step({ seconds, timedOut, windDownMs: WIND_DOWN_MS }, ({ signal }) =>
     runBuiltIn(check, {
       projectId: task.projectId,
       taskId: task.taskId,

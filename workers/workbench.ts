@@ -4,7 +4,7 @@ import { Fault } from "../src/core/errors.ts";
 import type { Change, OpenOptions, Workspace, Workspaces } from "../src/git/types.ts";
 import type { Services } from "../src/operations/services.ts";
 import { BoundedOutput } from "../src/process/output.ts";
-import type { Attempt } from "./attempt.ts";
+import type { Attempt, Step } from "./attempt.ts";
 
 /** Fetching a repository for the first time, and scanning the change. */
 const PREPARE_SECONDS = 1800;
@@ -30,7 +30,7 @@ export class Workbench {
       new Fault(`The change could not be read within ${PREPARE_SECONDS} s.`, { passing: true });
     const limit = { seconds: PREPARE_SECONDS, timedOut, windDownMs: WIND_DOWN_MS };
     this.#life = new AbortController();
-    this.scene = await this.#attempt.step(limit, (signal) =>
+    this.scene = await this.#attempt.step(limit, ({ signal }) =>
       openScene(services, claim, this.#during(signal)),
     );
   }
@@ -65,11 +65,22 @@ export class Workbench {
       (this.#output ??= new BoundedOutput()).add(Buffer.from(text.endsWith("\n") ? text : `${text}\n`));
   };
 
-  customContext(signal: AbortSignal): CustomContext {
+  customContext(step: Step): CustomContext {
     const { task, cycle } = this.#attempt.claim;
-    const { projectId, taskId, round, head, base, description } = task;
-    const [log, workspace] = [(line: unknown) => this.log(String(line)), () => this.open(signal)];
-    return { projectId, taskId, round, gate: cycle.gate, head, base, description, signal, log, workspace };
+    return {
+      projectId: task.projectId,
+      taskId: task.taskId,
+      round: task.round,
+      gate: cycle.gate,
+      head: task.head,
+      base: task.base,
+      description: task.description,
+      get signal() {
+        return step.signal;
+      },
+      log: (line: unknown) => this.log(String(line)),
+      workspace: () => this.open(step.signal),
+    };
   }
 
   /** Files the output so far under a name, and gives the trees back. */

@@ -122,7 +122,7 @@ export class Worker {
     const handOverMs = Math.min(HAND_OVER_MS, graceMs / 4);
     const timers = [
       setTimeout(() => this.#handOver(), graceMs - handOverMs),
-      setTimeout(() => this.#slots.abandon(), graceMs),
+      setTimeout(() => this.#slots.abandon(), graceMs - handOverMs / 4),
     ];
     // A database that does not answer must not keep the process. Its peers will find what it held.
     const overdue = new Promise<void>((resolve) =>

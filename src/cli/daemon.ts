@@ -6,6 +6,11 @@ import { createLogger } from "../log.ts";
 import { withApp } from "./open.ts";
 import { signalled, untilSignalled } from "./signals.ts";
 
+/** A database that does not answer is given up on this long before the grace ends. */
+const EXIT_MS = 400;
+/** However short the grace, one that does answer gets this long. */
+const MIN_HAND_OVER_MS = 3000;
+
 export interface Duties {
   works: boolean;
   /** Opens the process's port, if it has one. */
@@ -39,6 +44,8 @@ export async function runDaemon(
       }
       await signalled(signal);
       logger.info({ signal: signal.reason as string, running: member?.running }, `${name} stopping`);
+      const limitMs = Math.max(config.shutdownGraceSeconds * 1000 - EXIT_MS, MIN_HAND_OVER_MS);
+      setTimeout(() => app.store.db.abandon(), limitMs).unref();
       await Promise.all([member?.stop(), monitors ? undefined : listener?.stop(config.shutdownGraceSeconds)]);
     } finally {
       await listener?.stop(0);

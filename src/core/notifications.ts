@@ -1,7 +1,7 @@
 import type { TaskEvent } from "./events.ts";
 import type { Transition } from "./machine/machine.ts";
 import type { Task } from "./task.ts";
-import { type TaskView, type Verdict, viewOf } from "./task-view.ts";
+import { type TaskView, type Verdict, verdictOf, viewOf } from "./task-view.ts";
 
 /** The body of a `notify` webhook. `data.verdicts` holds only what this transition decided. */
 export interface Notification {
@@ -19,7 +19,7 @@ export function notificationOf(
   const asked = task.roundState.approval && task.roundState.approval.id !== before?.roundState.approval?.id;
   const moved = task.status !== before?.status || task.round !== before.round || task.head !== before.head;
   if (!moved && !asked) return null;
-  const { submissionPending: _, ...view } = viewOf(task, rules.policy, events.flatMap(verdictOf), false);
+  const { submissionPending: _, ...view } = viewOf(task, rules.policy, events.flatMap(verdictsIn), false);
   return {
     type: `task.${asked ? "approval_requested" : task.status}`,
     timestamp: new Date(events[0]?.at ?? task.updatedAt).toISOString(),
@@ -27,8 +27,6 @@ export function notificationOf(
   };
 }
 
-function verdictOf(event: TaskEvent): Verdict[] {
-  if (event.type !== "verdict" || !event.gate) return [];
-  const { verdict, checks, note } = event.data;
-  return [{ gate: event.gate, round: event.round, head: event.head, verdict, checks, note }];
+function verdictsIn({ gate, round, head, ...event }: TaskEvent): Verdict[] {
+  return event.type === "verdict" && gate ? [verdictOf({ gate, round, head }, event.data)] : [];
 }

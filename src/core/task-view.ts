@@ -9,6 +9,16 @@ import { agentOf, ORIGINS, STATUSES, type Task } from "./task.ts";
 const verdictSchema = z.object({ gate: gateSchema, round: z.number(), head: z.string(), ...verdictFields });
 export type Verdict = z.infer<typeof verdictSchema>;
 
+/** A verdict event as users see it. */
+export function verdictOf(
+  { gate, round, head }: Pick<Verdict, "gate" | "round" | "head">,
+  { verdict, checks, note }: Omit<Verdict, "gate" | "round" | "head">,
+): Verdict {
+  return note === undefined
+    ? { gate, round, head, verdict, checks }
+    : { gate, round, head, verdict, checks, note };
+}
+
 /** A task as a line of a list. */
 export const taskSummarySchema = z.object({
   projectId: z.string(),

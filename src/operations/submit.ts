@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { GatefleetError } from "../core/errors.ts";
+import type { Submit } from "../core/machine/inputs.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
 import type { Revision, Rules, Source } from "../core/task.ts";
@@ -7,6 +8,7 @@ import { type TaskView, viewOf } from "../core/task-view.ts";
 import { type CallerTransaction, commitInCaller, executorOf } from "../store/commit-in-caller.ts";
 import { readRecords } from "../store/read-tasks.ts";
 import { unknownProject } from "../store/rules.ts";
+import { type Request, StaleRules } from "../store/unit.ts";
 import type { Services } from "./services.ts";
 import { getTask, viewOfRecord } from "./tasks.ts";
 
@@ -42,7 +44,8 @@ export async function submit(
 ): Promise<TaskView> {
   const { store } = services;
   if (options.tx) {
-    const [tx, request] = [await executorOf(options.tx), await prepare(services, input, options)];
+    const request = await prepare(services, parseInput(inputSchema, input), options);
+    const tx = await executorOf(options.tx);
     await commitInCaller(store, tx, request);
     const [record] = await readRecords(tx, [request.key]);
     return viewOfRecord(services, request.key, record);
@@ -57,17 +60,34 @@ export async function applySubmission(
   input: unknown,
   options: SubmitOptions,
 ): Promise<Transition> {
-  return services.store.committer.commit(await prepare(services, input, options));
+  const { committer, opaqueProjects } = services.store;
+  const submission = parseInput(inputSchema, input);
+  const rules = opaqueProjects.get(submission.projectId);
+  // With nothing to pin, there is no need to ask for the rules first.
+  if (rules && submission.base === undefined && !options.pin && !options.rules && !options.submissionId) {
+    try {
+      const request = requestOf(submission, options, {
+        rules,
+        revision: opaqueRevision(submission.head),
+        ticket: 0,
+      });
+      return await committer.commit({ ...request, unticketed: true });
+    } catch (error) {
+      if (!(error instanceof StaleRules)) throw error;
+      opaqueProjects.delete(submission.projectId);
+    }
+  }
+  return committer.commit(await prepare(services, submission, options));
 }
 
-async function prepare(services: Services, input: unknown, options: SubmitOptions) {
+async function prepare(services: Services, submission: Submission, options: SubmitOptions): Promise<Request> {
   const { store } = services;
-  const { projectId, taskId, head, base, description } = parseInput(inputSchema, input);
+  const { projectId, head, base } = submission;
   const { rulesId, ticket } = await store.readForSubmit(projectId);
   if (!rulesId) throw unknownProject(projectId);
   const rules = options.rules ?? (await store.rules.get(store.db, rulesId));
+  if (rules.repo === null) store.opaqueProjects.set(projectId, rules);
 
-  const { by, source = "direct", reopen, submissionId } = options;
   const revision = await (options.pin?.(rules) ??
     pinRevision(services, rules, { head, base }, options.signal));
   if (options.policyBaseOnly && base !== undefined && base !== rules.policy.base) {
@@ -79,21 +99,19 @@ async function prepare(services: Services, input: unknown, options: SubmitOption
       );
     }
   }
-  return {
-    key: { projectId, taskId },
-    input: {
-      type: "submit" as const,
-      rules,
-      revision,
-      source,
-      reopen,
-      description,
-      ticket: submissionId ?? ticket,
-      by,
-    },
-    submissionId,
-  };
+  return requestOf(submission, options, { rules, revision, ticket: options.submissionId ?? ticket });
 }
+
+function requestOf(
+  { projectId, taskId, description }: Submission,
+  { by, source = "direct", reopen, submissionId }: SubmitOptions,
+  { rules, revision, ticket }: Pick<Submit, "rules" | "revision" | "ticket">,
+): Request {
+  const input: Submit = { type: "submit", rules, revision, source, reopen, description, ticket, by };
+  return { key: { projectId, taskId }, input, submissionId };
+}
+
+const opaqueRevision = (head: string): Revision => ({ head, base: null, baseBranch: null, branch: null });
 
 export async function pinRevision(
   services: Services,
@@ -103,6 +121,6 @@ export async function pinRevision(
 ): Promise<Revision> {
   if (repo !== null)
     return (await services.repository(repo, policy)).pin({ head, base: base ?? policy.base }, signal);
-  if (base === undefined) return { head, base: null, baseBranch: null, branch: null };
+  if (base === undefined) return opaqueRevision(head);
   throw new GatefleetError("invalid", "The project has no repository, so a submission can have no base.");
 }

@@ -47,13 +47,15 @@ export async function wait(services: Services, input: unknown, signal?: AbortSig
       signal?.throwIfAborted();
       if (waiters.closed) throw closed();
       changed = false;
+      const final = timedOut;
       try {
-        last = await look(services, key, await store.readRecord(key));
+        const record = await (final ? store.readRecord(key) : store.readUnlessAtGate(key));
+        last = record && (await look(services, key, record));
         if (last && needsCaller(last)) return last;
       } catch (error) {
-        if (!isUnavailable(error) || timedOut) throw error;
+        if (!isUnavailable(error) || final) throw error;
       }
-      if (timedOut) throw new WaitTimeout(key, timeoutSeconds, last);
+      if (final) throw new WaitTimeout(key, timeoutSeconds, last);
       if (!changed) await new Promise<void>((resolve) => (resume = resolve));
     }
   } finally {

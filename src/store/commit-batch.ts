@@ -12,8 +12,6 @@ import { writeUnit } from "./write-unit.ts";
 /** "locked": another transaction holds the task, and the request was not tried. */
 export type Outcome = { applied: Transition } | { refused: unknown } | "locked";
 
-const sendAll = (calls: (() => Promise<unknown>)[]) => calls.map((call) => call());
-
 /**
  * One transaction: applies requests, settles and adds their jobs, and claims jobs for free slots.
  * So a verdict, its next job, the finished job and often the next claim share one commit.
@@ -32,9 +30,7 @@ export async function commitBatch(
     const outcomes = requests.map((request) => applyIfHeld(unit, request));
 
     const { calls, added } = syncJobs(unit, boss);
-    // The fetches go out right behind these. One that overtook them would only miss a job, which is then signalled.
-    const synced = Promise.all(sendAll(calls));
-    synced.catch(() => {});
+    await tx.sendAhead(calls);
     const woken = new Set(added.map(({ work }) => work));
     for (const work of WORKS) if (unit.signals.has(`q ${WORK_QUEUES[work]}`)) woken.add(work);
     for (const claimant of claimants) {
@@ -44,13 +40,9 @@ export async function commitBatch(
       await claiming.fill();
     }
 
-    await synced;
     const claimed = new Set(claimings.flatMap(({ claims }) => claims.map(({ cycle }) => cycle.jobId)));
     for (const { id, work } of added) if (!claimed.has(id)) unit.signals.add(`q ${WORK_QUEUES[work]}`);
-    const writes = Promise.all(sendAll(writeUnit(unit, boss, backend.signals.origin)));
-    // pg-boss sends its statements a moment later, and the commit must not overtake them.
-    if (unit.deliveries.length > 0) await writes;
-    await Promise.all([writes, tx.commit()]);
+    await tx.sendAhead(writeUnit(unit, boss, backend.signals.origin));
     return { unit, outcomes };
   });
   backend.signals.deliver(unit.signals);

@@ -1,11 +1,12 @@
 import { sql } from "drizzle-orm";
 import { WORK_QUEUES } from "../../db/jobs.ts";
 import { tasks } from "../../db/schema.ts";
-import { build, type Executor, rowsOf, statement, toJson } from "../../db/statement.ts";
+import { build, type Executor, statement } from "../../db/statement.ts";
 import { GatefleetError, messageOf } from "../core/errors.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import { keyOf } from "../core/names.ts";
 import type { Backend } from "./backend.ts";
+import { taskRows } from "./rows.ts";
 import { syncJobs } from "./sync-jobs.ts";
 import { type Request, Unit } from "./unit.ts";
 import { writeUnit } from "./write-unit.ts";
@@ -25,7 +26,7 @@ export async function executorOf(tx: CallerTransaction): Promise<Executor> {
 }
 
 const createTask = statement<{ rows: string }, unknown>(() =>
-  build.insert(tasks).select(rowsOf(tasks, "rows")).onConflictDoNothing().returning({ id: tasks.taskId }),
+  build.insert(tasks).select(taskRows.rowsOf("rows")).onConflictDoNothing().returning({ id: tasks.taskId }),
 );
 
 /** Applies a request inside the caller's transaction. A refusal writes nothing, and leaves it usable. */
@@ -43,7 +44,8 @@ export async function commitInCaller(backend: Backend, tx: Executor, request: Re
     if (!entry) continue;
     const applied = unit.apply(entry, request);
     // Losing the race to create the task must not abort the caller's transaction.
-    if (!entry.loaded.task && (await createTask(tx, { rows: toJson([applied.task]) })).length === 0) continue;
+    if (!entry.loaded.task && (await createTask(tx, { rows: taskRows.pack([applied.task]) })).length === 0)
+      continue;
     entry.loaded.task ??= applied.task;
 
     const { calls, added } = syncJobs(unit, boss);

@@ -8,8 +8,9 @@ import { commitBatch } from "./commit-batch.ts";
 import type { Request } from "./unit.ts";
 
 const MAX_BATCH_TASKS = 256;
-/** With two, this process prepares one while Postgres works on the other. */
-const MAX_TRANSACTIONS = 2;
+/** With several, this process prepares one while Postgres works on the others. */
+const MAX_TRANSACTIONS = 3;
+const MIN_TO_HALVE = 16;
 const MAX_LOCK_WAIT_MS = 60_000;
 
 interface Pending extends Request {
@@ -79,6 +80,9 @@ export class Committer {
   }
 
   #takeBatch(): Pending[] {
+    // Callers that share a commit come back together. Left in one batch, they would keep one side idle in turn.
+    const halved = this.#running.size === 0 && this.#waiting.size >= MIN_TO_HALVE;
+    const size = Math.min(halved ? this.#waiting.size / 2 : Infinity, MAX_BATCH_TASKS);
     const batch: Pending[] = [];
     for (const [key, requests] of this.#waiting) {
       const alone = requests[0]?.alone;
@@ -86,7 +90,7 @@ export class Committer {
       batch.push(...requests.splice(0, alone ? 1 : MAX_BATCH_TASKS));
       if (requests.length === 0) this.#waiting.delete(key);
       this.#busy.add(key);
-      if (alone || batch.length >= MAX_BATCH_TASKS) break;
+      if (alone || batch.length >= size) break;
     }
     return batch;
   }

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { sql } from "drizzle-orm";
 import { deliveries } from "../../db/schema.ts";
-import { asJson, build, param, rowsOf, statement } from "../../db/statement.ts";
+import { asJson, build, type Executor, packing, param, statement } from "../../db/statement.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import type { TaskKey } from "../core/names.ts";
 import { notificationOf } from "../core/notifications.ts";
@@ -31,9 +31,13 @@ export function deliveriesOf(before: Task | undefined, after: Transition, policy
   });
 }
 
-export const insertDeliveries = statement<{ rows: string }>(() =>
-  build.insert(deliveries).select(rowsOf(deliveries, "rows")),
+const deliveryRows = packing<Delivery>(deliveries);
+const insertRows = statement<{ rows: string }>(() =>
+  build.insert(deliveries).select(deliveryRows.rowsOf("rows")),
 );
+
+export const insertDeliveries = (db: Executor, rows: Delivery[]) =>
+  insertRows(db, { rows: deliveryRows.pack(rows) });
 
 /** The oldest delivery of a stream that has not ended. */
 export const readNextDelivery = statement<

@@ -1,9 +1,10 @@
 import { sql } from "drizzle-orm";
 import { gateStates, projects, tasks } from "../../db/schema.ts";
-import { asJson, type Executor, statement, taskKeys, toJson } from "../../db/statement.ts";
+import { type Executor, packKeys, statement, taskKeys } from "../../db/statement.ts";
 import type { Cycle } from "../core/cycle.ts";
-import { keyOf, type TaskKey } from "../core/names.ts";
+import type { TaskKey } from "../core/names.ts";
 import type { Task } from "../core/task.ts";
+import { cycleRows, sameTask, taskRows } from "./rows.ts";
 
 export interface Loaded {
   key: TaskKey;
@@ -13,41 +14,39 @@ export interface Loaded {
   now: string;
 }
 
-const sameTask = sql`project_id = k."projectId" and task_id = k."taskId"`;
+type Found = [exists: true | null, task: unknown[] | null, rows: unknown[][] | null, rulesId: string | null];
 
-const lock = (mode: string) =>
-  statement<{ keys: string }, { task: Task }>(
+// The lock takes only the version of the task that this statement's snapshot sees. Every transition writes
+// the task, so then the gate state from that snapshot is current too.
+const load = (mode: string) =>
+  statement<{ keys: string }, { now: string; found: Found[] }>(
     () => sql`
-      select locked.task from ${taskKeys("keys")},
-        lateral (select ${asJson(tasks)} as task from ${tasks} where ${sameTask} for update ${sql.raw(mode)}) locked`,
+      select to_json(clock_timestamp()) as now, json_agg(json_build_array(
+        seen.found,
+        (select ${taskRows.packed} from ${tasks} where ctid = seen.place and xmin = seen.version for update ${sql.raw(mode)}),
+        (select json_agg(${cycleRows.packed}) from ${gateStates} where seen.found and ${sameTask}),
+        (select rules_id from ${projects} where id = k."projectId"))) as found
+      from ${taskKeys("keys")} left join lateral (
+        select true as found, ctid as place, xmin as version from ${tasks} where ${sameTask} limit 1) seen on true`,
   );
-const lockFree = lock("skip locked");
-const lockWaiting = lock("");
+const [loadFree, loadWaiting] = [load("skip locked"), load("")];
 
-// A statement of its own, so that its snapshot is taken after the locks.
-const selectRest = statement<
-  { keys: string },
-  { now: string; rest: [exists: boolean, rulesId: string | null, rows: Cycle[] | null][] }
->(
-  () => sql`
-    select to_json(clock_timestamp()) as now, json_agg(json_build_array(
-      (select true from ${tasks} where ${sameTask}),
-      (select rules_id from ${projects} where id = k."projectId"),
-      (select json_agg(${asJson(gateStates)}) from ${gateStates} where ${sameTask}))) as rest
-    from ${taskKeys("keys")}`,
-);
-
-/** Locks and reads tasks. One that another transaction holds is left out, unless `wait` is set. */
+/** Locks and reads tasks. One that another transaction holds, or has only just changed, is left out. */
 export async function loadTasks(tx: Executor, keys: TaskKey[], wait: boolean): Promise<Loaded[]> {
-  const params = { keys: toJson(keys.map(({ projectId, taskId }) => ({ projectId, taskId }))) };
-  // A caller's connection may not take a second statement before the first has answered.
-  const [locked, [found]] = wait
-    ? [await lockWaiting(tx, params), await selectRest(tx, params)]
-    : await Promise.all([lockFree(tx, params), selectRest(tx, params)]);
-  const byKey = new Map(locked.map(({ task }) => [keyOf(task), task]));
-  return (found?.rest ?? []).flatMap(([exists, projectRulesId, rows], index) => {
-    const key = keys[index] as TaskKey;
-    const task = byKey.get(keyOf(key)) ?? null;
-    return exists && !task ? [] : { key, task, rows: rows ?? [], projectRulesId, now: found?.now ?? "" };
+  const [{ now, found } = { now: "", found: [] }] = await (wait ? loadWaiting : loadFree)(tx, {
+    keys: packKeys(keys),
   });
+  const loaded: Loaded[] = [];
+  for (const [index, [exists, task, rows, projectRulesId]] of found.entries()) {
+    if (exists && !task) continue;
+    const key = keys[index] as TaskKey;
+    loaded.push({
+      key,
+      task: task && taskRows.unpack(task),
+      rows: rows?.map(cycleRows.unpack) ?? [],
+      projectRulesId,
+      now,
+    });
+  }
+  return loaded;
 }

@@ -1,11 +1,12 @@
 import { sql } from "drizzle-orm";
 import { deliveries, events, tasks } from "../../db/schema.ts";
-import { json, param, statement, taskKeys, toJson } from "../../db/statement.ts";
+import { json, param, statement, taskKeys, packKeys } from "../../db/statement.ts";
 import type { TaskKey } from "../core/names.ts";
 import type { Task } from "../core/task.ts";
 import type { Backend } from "./backend.ts";
 import { FORGE_TARGET } from "./deliveries.ts";
 import { addErrands, announce } from "./errands.ts";
+import { sameTask } from "./rows.ts";
 
 /** Those of the tasks that exist, with who cancelled them. */
 export const readFollowed = statement<
@@ -61,7 +62,7 @@ const insertVisits = statement<{ keys: string; urgent: boolean }, TaskKey>(
       jsonb_build_object('type', 'pull_request.changed', 'timestamp', now(), 'data', to_jsonb(k)), 'pending', 0, now(), now()
     from ${taskKeys("keys")}
     where ${param("urgent")}::boolean or not exists (select from ${deliveries}
-      where project_id = k."projectId" and task_id = k."taskId" and target = ${FORGE_TARGET}
+      where ${sameTask} and target = ${FORGE_TARGET}
         and (state = 'pending' or (state = 'failed' and due_at > now() - interval '1 hour')))
     returning project_id as "projectId", task_id as "taskId"`,
 );
@@ -79,7 +80,7 @@ export async function queueVisits(
   if (keys.length === 0) return;
   const boss = await backend.boss();
   await backend.db.transaction(async (tx) => {
-    const queued = await insertVisits(tx, { keys: toJson(keys), urgent });
+    const queued = await insertVisits(tx, { keys: packKeys(keys), urgent });
     await addErrands(
       tx,
       boss,

@@ -1,10 +1,21 @@
-import { sql } from "drizzle-orm";
+import { type SQL, sql } from "drizzle-orm";
 import { checkLogs, events, projects, submissions, tasks } from "../../db/schema.ts";
-import { asJson, type Executor, json, param, statement, taskKeys, toJson } from "../../db/statement.ts";
+import {
+  asJson,
+  type Executor,
+  json,
+  packKeys,
+  param,
+  statement,
+  taskKeys,
+  toJson,
+} from "../../db/statement.ts";
 import type { TaskEvent } from "../core/events.ts";
+import type { Gate } from "../core/gates.ts";
 import type { TaskKey } from "../core/names.ts";
 import type { Status, Task } from "../core/task.ts";
-import type { TaskSummary, Verdict } from "../core/task-view.ts";
+import { type TaskSummary, type Verdict, verdictOf } from "../core/task-view.ts";
+import { sameTask, taskRows } from "./rows.ts";
 import type { CheckLog } from "./unit.ts";
 
 export interface TaskRecord {
@@ -14,23 +25,49 @@ export interface TaskRecord {
   submission: { id: number; state: "pending" | "refused"; reason: string | null } | null;
 }
 
-const sameTask = sql`project_id = k."projectId" and task_id = k."taskId"`;
 const theTask = sql`project_id = ${param("projectId")} and task_id = ${param("taskId")}`;
 
-const selectRecords = statement<{ keys: string }, TaskRecord>(
-  () => sql`
-    select (select ${asJson(tasks)} from ${tasks} where ${sameTask}) as task,
-      (select json_agg(jsonb_build_object('gate', gate, 'round', round, 'head', head) || (data - 'attempt') order by seq)
-        from ${events} where ${sameTask} and type || '' = 'verdict') as verdicts,
-      (select json_build_object('id', id, 'state', state, 'reason', reason)
-        from (select * from ${submissions} where ${sameTask} order by id desc limit 1) latest
-        where state <> 'applied') as submission
-    from ${taskKeys("keys")}`,
+type Packed = [
+  task: unknown[] | null,
+  verdicts: [Gate, number, string, Verdict][] | null,
+  TaskRecord["submission"],
+];
+
+const selectRecords = (skipped: SQL) =>
+  statement<{ keys: string }, { records: (Packed | null)[] }>(
+    () => sql`
+      select json_agg(case when ${skipped} then null else json_build_array(
+        (select ${taskRows.packed} from ${tasks} where ${sameTask}),
+        (select json_agg(json_build_array(gate, round, head, data))
+          from (select * from ${events} where ${sameTask} and type || '' = 'verdict' order by seq) verdicts),
+        (select json_build_object('id', id, 'state', state, 'reason', reason)
+          from (select * from ${submissions} where ${sameTask} order by id desc limit 1) latest
+          where state <> 'applied')) end) as records
+      from ${taskKeys("keys")}`,
+  );
+const selectAll = selectRecords(sql`false`);
+const selectUnlessAtGate = selectRecords(
+  sql`(select status in ('awaiting_qa', 'awaiting_secops') from ${tasks} where ${sameTask})`,
 );
 
+function unpackRecord([task, verdicts, submission]: Packed): TaskRecord {
+  return {
+    task: task && taskRows.unpack(task),
+    verdicts: verdicts && verdicts.map(([gate, round, head, data]) => verdictOf({ gate, round, head }, data)),
+    submission,
+  };
+}
+
 /** One record for each key, in order, all from one snapshot. */
-export function readRecords(db: Executor, keys: TaskKey[]): Promise<TaskRecord[]> {
-  return selectRecords(db, { keys: toJson(keys.map(({ projectId, taskId }) => ({ projectId, taskId }))) });
+export async function readRecords(db: Executor, keys: TaskKey[]): Promise<TaskRecord[]> {
+  const [found] = await selectAll(db, { keys: packKeys(keys) });
+  return ((found?.records ?? []) as Packed[]).map(unpackRecord);
+}
+
+/** The same, but null for a task that a gate owns. That is all that one who waits needs to know of it. */
+export async function readUnlessAtGate(db: Executor, keys: TaskKey[]): Promise<(TaskRecord | null)[]> {
+  const [found] = await selectUnlessAtGate(db, { keys: packKeys(keys) });
+  return found?.records.map((record) => record && unpackRecord(record)) ?? [];
 }
 
 export interface TaskFilter {

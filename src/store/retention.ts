@@ -2,8 +2,9 @@ import { sql } from "drizzle-orm";
 import type { PgTable } from "drizzle-orm/pg-core";
 import type { Database } from "../../db/connect.ts";
 import { checkLogs, deliveries, events, projects, submissions, tasks } from "../../db/schema.ts";
-import { param, statement, taskKeys, toJson } from "../../db/statement.ts";
+import { param, statement, taskKeys, packKeys } from "../../db/statement.ts";
 import type { TaskKey } from "../core/names.ts";
+import { sameTask } from "./rows.ts";
 
 export const RETENTION_BATCH = 500;
 const limit = sql.raw(`limit ${RETENTION_BATCH}`);
@@ -29,8 +30,7 @@ const lockFinished = statement<{ days: number }, TaskKey>(
 
 // A submission that arrives now is not under the task's lock. It stays, and starts the task afresh.
 const deleteTasks = statement<{ keys: string }>(() => {
-  const remove = (table: PgTable) =>
-    sql`delete from ${table} using ${taskKeys("keys")} where project_id = k."projectId" and task_id = k."taskId"`;
+  const remove = (table: PgTable) => sql`delete from ${table} using ${taskKeys("keys")} where ${sameTask}`;
   return sql`
     with e as (${remove(events)}), l as (${remove(checkLogs)}), d as (${remove(deliveries)}),
       s as (${remove(submissions)} and state || '' <> 'pending')
@@ -41,7 +41,7 @@ export const purgeTasks: Purge = (db, days) =>
   db.transaction(async (tx) => {
     const keys = await lockFinished(tx, { days });
     // A statement of its own, so that it sees all that was written before the locks.
-    if (keys.length > 0) await deleteTasks(tx, { keys: toJson(keys) });
+    if (keys.length > 0) await deleteTasks(tx, { keys: packKeys(keys) });
     return keys.length;
   });
 

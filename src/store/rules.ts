@@ -82,14 +82,17 @@ const selectForSubmit = statement<{ ids: string }, { ticket: string; rulesIds: (
       from jsonb_array_elements_text(${json("ids")}) p(id)) as "rulesIds"`,
 );
 
-/** Each project's current rules, and a place in the order of submissions. A batch shares one number, in fractions. */
+/** A batch draws one ticket and shares it, in fractions. */
+export const TICKET_STEP = 1 / 1024;
+
+/** Each project's current rules, and a place in the order of submissions. */
 export async function readForSubmit(db: Executor, cache: RulesCache, ids: string[]) {
   const [row] = await selectForSubmit(db, { ids: toJson(ids) });
   // Read once here, not by each submission. Rules that cannot be read fail their own project's alone.
   await Promise.allSettled([...new Set(row?.rulesIds)].map(async (id) => id && cache.get(db, id)));
   return ids.map((_, index) => ({
     rulesId: row?.rulesIds[index],
-    ticket: Number(row?.ticket) + index / 1024,
+    ticket: Number(row?.ticket) + index * TICKET_STEP,
   }));
 }
 

@@ -6,10 +6,11 @@ import { startBoss } from "../../db/jobs.ts";
 import { migrate } from "../../db/migrate.ts";
 import type { Limits } from "../core/machine/draft.ts";
 import type { TaskKey } from "../core/names.ts";
+import type { Rules } from "../core/task.ts";
 import type { Backend } from "./backend.ts";
 import { batched } from "./batch.ts";
 import { Committer } from "./committer.ts";
-import { readRecords } from "./read-tasks.ts";
+import { readRecords, readUnlessAtGate } from "./read-tasks.ts";
 import { readForSubmit, RulesCache } from "./rules.ts";
 import { Signals } from "./signals.ts";
 import { readPending } from "./submissions.ts";
@@ -30,8 +31,11 @@ export class Store implements Backend {
   readonly limits: Limits;
   readonly logger: Logger | undefined;
   readonly rules = new RulesCache();
+  /** The rules that each project without a repository had when a submission last read them. */
+  readonly opaqueProjects = new Map<string, Rules>();
   readonly committer = new Committer(this);
   readonly readRecord = batched((keys: TaskKey[]) => readRecords(this.db, keys));
+  readonly readUnlessAtGate = batched((keys: TaskKey[]) => readUnlessAtGate(this.db, keys));
   readonly readForSubmit = batched((projectIds: string[]) => readForSubmit(this.db, this.rules, projectIds));
   readonly readPending = batched((keys: TaskKey[]) => readPending(this.db, keys));
   #boss: Promise<PgBoss> | undefined;
@@ -65,10 +69,10 @@ export class Store implements Backend {
 
   /** Lets what is in flight finish, but not for long: the database may not be answering. */
   async close(): Promise<void> {
-    const impatience = setInterval(() => this.db.abandon(), CLOSE_WAIT_MS);
+    const impatience = setTimeout(() => this.db.abandon(), CLOSE_WAIT_MS);
     await Promise.all([this.committer.settled(), this.signals.close()]);
     await this.#boss?.then((boss) => boss.stop({ graceful: false })).catch(() => {});
     await this.db.close();
-    clearInterval(impatience);
+    clearTimeout(impatience);
   }
 }

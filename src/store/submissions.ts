@@ -1,7 +1,8 @@
 import { sql } from "drizzle-orm";
 import { submissions } from "../../db/schema.ts";
-import { type Executor, param, statement, taskKeys, toJson } from "../../db/statement.ts";
+import { type Executor, packKeys, param, statement, taskKeys } from "../../db/statement.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
+import { sameTask } from "./rows.ts";
 import { CHANNEL } from "./signals.ts";
 
 export type PendingSubmission = Pick<
@@ -12,13 +13,13 @@ export type PendingSubmission = Pick<
 const selectPending = statement<{ keys: string }, { pending: PendingSubmission[] | null }>(
   () => sql`
     select (select json_agg(json_build_object('id', id, 'head', head, 'description', description, 'faults', faults) order by id)
-      from ${submissions} where project_id = k."projectId" and task_id = k."taskId" and state || '' = 'pending') as pending
+      from ${submissions} where ${sameTask} and state || '' = 'pending') as pending
     from ${taskKeys("keys")}`,
 );
 
 /** Each task's pending submissions, oldest first. */
 export async function readPending(db: Executor, keys: TaskKey[]): Promise<PendingSubmission[][]> {
-  return (await selectPending(db, { keys: toJson(keys) })).map(({ pending }) => pending ?? []);
+  return (await selectPending(db, { keys: packKeys(keys) })).map(({ pending }) => pending ?? []);
 }
 
 const updateUnapplied = statement<{ id: number; state: string; reason: string; payload: string }>(

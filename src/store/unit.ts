@@ -10,9 +10,9 @@ import { keyOf, type TaskKey } from "../core/names.ts";
 import { gateOf, type Rules } from "../core/task.ts";
 import { deliveriesOf, type Delivery } from "./deliveries.ts";
 import { type Loaded, loadTasks } from "./load-tasks.ts";
-import { type RulesCache, unknownProject } from "./rules.ts";
+import { type RulesCache, TICKET_STEP, unknownProject } from "./rules.ts";
 import type { Signal } from "./signals.ts";
-import { readTurns } from "./turns.ts";
+import { type Places, readPlaces } from "./turns.ts";
 
 export interface CheckLog {
   round: number;
@@ -28,7 +28,14 @@ export interface Request {
   logs?: CheckLog[];
   /** The row of `engine.submissions` that this applies. */
   submissionId?: number;
+  /**
+   * A submission that had nothing to pin, and so read nothing first. It gets its ticket here,
+   * and is refused with StaleRules unless its rules are still the project's.
+   */
+  unticketed?: boolean;
 }
+
+export class StaleRules extends Error {}
 
 /** A locked task. */
 export interface Entry {
@@ -56,7 +63,7 @@ export class Unit {
   readonly deliveries: Delivery[] = [];
   readonly signals = new Set<Signal>();
   readonly #rules: RulesCache;
-  #turns = new Map<string, number>();
+  #places = new Map<string, Places>();
 
   constructor(tx: Executor, rules: RulesCache, limits: Limits) {
     this.tx = tx;
@@ -74,7 +81,7 @@ export class Unit {
       wait,
     );
     if (wait) await locking;
-    [this.#turns] = await Promise.all([readTurns(this.tx, submitting), locking]);
+    [this.#places] = await Promise.all([readPlaces(this.tx, submitting), locking]);
   }
 
   async lock(keys: TaskKey[], wait = false): Promise<void> {
@@ -96,10 +103,15 @@ export class Unit {
   }
 
   /** Runs the state machine on a locked task. If it throws, nothing of the request is kept. */
-  apply(entry: Entry, { key, input, logs = [], submissionId }: Request): Transition {
+  apply(entry: Entry, { key, input, logs = [], submissionId, unticketed }: Request): Transition {
     const { state: before, latest, loaded } = entry;
     if (entry.failure) throw entry.failure;
     if (!latest) throw unknownProject(key.projectId);
+    const places = this.#places.get(key.projectId) as Places;
+    if (input.type === "submit" && unticketed) {
+      if (input.rules.id !== latest.id) throw new StaleRules();
+      input.ticket = places.ticket += TICKET_STEP;
+    }
     const after = transition(key, before, input, {
       now: loaded.now,
       limits: this.limits,
@@ -119,8 +131,7 @@ export class Unit {
       after.task.round !== before?.task.round &&
       after.cycle?.step === "in_progress"
     ) {
-      after.cycle.turn = (this.#turns.get(key.projectId) ?? 0) + 1;
-      this.#turns.set(key.projectId, after.cycle.turn);
+      after.cycle.turn = ++places.turn;
     }
     if (submissionId !== undefined) {
       this.submissions.push({ id: submissionId, applied: after.task.state.ticket === submissionId });

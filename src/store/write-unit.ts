@@ -1,11 +1,12 @@
 import { sql } from "drizzle-orm";
 import type { PgBoss } from "pg-boss";
 import { checkLogs, events, gateStates, submissions, tasks } from "../../db/schema.ts";
-import { build, json, replacing, rowsOf, statement, toJson } from "../../db/statement.ts";
+import { build, json, replacing, statement, toJson } from "../../db/statement.ts";
 import type { Cycle } from "../core/cycle.ts";
 import type { Task } from "../core/task.ts";
 import { insertDeliveries, streamOf } from "./deliveries.ts";
 import { addErrands } from "./errands.ts";
+import { cycleRows, eventRows, taskRows } from "./rows.ts";
 import { CHANNEL, payloadsOf } from "./signals.ts";
 import type { Unit } from "./unit.ts";
 
@@ -13,24 +14,24 @@ type Lists = "created" | "updated" | "dropped" | "cycles" | "events" | "payloads
 
 const writeRows = statement<Record<Lists, string>>(() => {
   // No conflict clause: if another transaction has created the task meanwhile, this one must start again.
-  const create = build.insert(tasks).select(rowsOf(tasks, "created"));
+  const create = build.insert(tasks).select(taskRows.rowsOf("created"));
   const update = build
     .insert(tasks)
-    .select(rowsOf(tasks, "updated"))
+    .select(taskRows.rowsOf("updated"))
     .onConflictDoUpdate({
       target: [tasks.projectId, tasks.taskId],
       set: replacing(tasks, "projectId", "taskId"),
     });
   const drop = build.delete(gateStates).where(sql`(project_id, task_id, gate) in (
-    select * from jsonb_to_recordset(${json("dropped")}) as d("projectId" text, "taskId" text, gate text))`);
+    select d->>0, d->>1, d->>2 from jsonb_array_elements(${json("dropped")}) d)`);
   const keep = build
     .insert(gateStates)
-    .select(rowsOf(gateStates, "cycles"))
+    .select(cycleRows.rowsOf("cycles"))
     .onConflictDoUpdate({
       target: [gateStates.projectId, gateStates.taskId, gateStates.gate],
       set: replacing(gateStates, "projectId", "taskId", "gate"),
     });
-  const append = build.insert(events).select(rowsOf(events, "events"));
+  const append = build.insert(events).select(eventRows.rowsOf("events"));
   return sql`
     with created as (${create.getSQL()}), updated as (${update.getSQL()}), dropped as (${drop.getSQL()}),
       kept as (${keep.getSQL()}), appended as (${append.getSQL()})
@@ -55,13 +56,13 @@ const settleSubmissions = statement<{ settled: string }>(
 /** The statements that store a unit: its rows, its events, and the signals that go out when it commits. */
 export function writeUnit(unit: Unit, boss: PgBoss, origin: string): (() => Promise<unknown>)[] {
   const [created, updated, cycles]: [Task[], Task[], Cycle[]] = [[], [], []];
-  const dropped: Pick<Cycle, "projectId" | "taskId" | "gate">[] = [];
+  const dropped: string[][] = [];
   for (const { loaded, state, changed } of unit.entries.values()) {
     if (!changed || !state) continue;
     (loaded.task ? updated : created).push(state.task);
     if (state.cycle) cycles.push(state.cycle);
     for (const { projectId, taskId, gate } of loaded.rows) {
-      if (gate !== state.cycle?.gate) dropped.push({ projectId, taskId, gate });
+      if (gate !== state.cycle?.gate) dropped.push([projectId, taskId, gate]);
     }
   }
   if (created.length + updated.length === 0) return [];
@@ -69,18 +70,18 @@ export function writeUnit(unit: Unit, boss: PgBoss, origin: string): (() => Prom
   const { tx, logs, deliveries, submissions: settled } = unit;
   if (deliveries.length > 0) unit.signals.add("q gate-notify");
   const rows = {
-    created: toJson(created),
-    updated: toJson(updated),
+    created: taskRows.pack(created),
+    updated: taskRows.pack(updated),
     dropped: toJson(dropped),
-    cycles: toJson(cycles),
-    events: toJson(unit.events),
+    cycles: cycleRows.pack(cycles),
+    events: eventRows.pack(unit.events),
     payloads: toJson(payloadsOf(origin, unit.signals)),
   };
   const calls: (() => Promise<unknown>)[] = [() => writeRows(tx, rows)];
   if (logs.length > 0) calls.push(() => insertLogs(tx, { logs: toJson(logs) }));
   if (settled.length > 0) calls.push(() => settleSubmissions(tx, { settled: toJson(settled) }));
   if (deliveries.length > 0) {
-    calls.push(() => insertDeliveries(tx, { rows: toJson(deliveries) }));
+    calls.push(() => insertDeliveries(tx, deliveries));
     calls.push(() => addErrands(tx, boss, "gate-notify", deliveries.map(streamOf)));
   }
   return calls;
