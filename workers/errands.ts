@@ -74,6 +74,8 @@ export class Errands {
           const finished = [...this.#finished];
           await finishErrands(store, this.queue, this.#worker, finished);
           this.#finished.splice(0, finished.length);
+          // A job that was queued behind these may have come without a signal.
+          this.#due = true;
         }
         if (unsure) {
           const kept = [...this.#running.keys(), ...this.#finished.map(({ id }) => id)];

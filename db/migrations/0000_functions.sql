@@ -9,12 +9,18 @@ BEGIN
   VALUES (submit.project_id, submit.task_id, head_commit, submit.description)
   RETURNING id INTO submission;
 
+  -- Commits that notify queue on one lock. While a job is waiting, the workers are on their way already.
+  PERFORM FROM engine_jobs.job WHERE name = 'gate-submit' AND state < 'active' AND NOT blocked AND start_after <= now()
+  ORDER BY priority, created_on DESC LIMIT 1;
+  IF NOT FOUND THEN
+    PERFORM pg_notify('gatefleet', E'\nq gate-submit');
+  END IF;
+
   INSERT INTO engine_jobs.job (name, data, policy, retry_limit, expire_seconds, deletion_seconds, keep_until)
   SELECT name, jsonb_build_object('projectId', submit.project_id, 'taskId', submit.task_id),
     policy, retry_limit, expire_seconds, deletion_seconds, now() + make_interval(secs => retention_seconds)
   FROM engine_jobs.queue WHERE name = 'gate-submit';
 
-  PERFORM pg_notify('gatefleet', E'\nq gate-submit');
   RETURN submission;
 END $$;
 --> statement-breakpoint

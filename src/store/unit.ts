@@ -52,6 +52,12 @@ export interface Entry {
   changed: boolean;
 }
 
+/** A version 7 UUID. Jobs that are worked on together then share index pages, however long the queue's history. */
+function timeOrderedId(): string {
+  const time = Date.now().toString(16).padStart(12, "0");
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${randomUUID().slice(15)}`;
+}
+
 /** The tasks that one transaction holds, and what is to be written for them. */
 export class Unit {
   readonly tx: Executor;
@@ -116,7 +122,7 @@ export class Unit {
       now: loaded.now,
       limits: this.limits,
       latest,
-      newId: randomUUID,
+      newId: timeOrderedId,
     });
 
     const attempt = before?.cycle?.attempt;

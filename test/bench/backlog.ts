@@ -51,15 +51,20 @@ export async function backlog(serverUrl) {
     await bench.queue(count);
     return bench.drain(count, processes).finally(bench.close);
   }
-  figures["changes/s, 10,000 queued"] = median(await sample(3, async () => (await fresh(1, MEASURED)).rate));
 
   const bench = await open(serverUrl);
   await bench.queue(10 * MEASURED);
   const long = await bench.drain(10 * MEASURED);
   figures["changes/s, 100,000 queued"] = long.rate;
   figures["MB, the worker's peak with 100,000 queued"] = long.memoryMb;
-  const afterHistory = () => bench.queue(MEASURED).then(async () => (await bench.drain(MEASURED)).rate);
-  figures["changes/s, 10,000 queued and 100,000 finished"] = median(await sample(3, afterHistory));
+  // The two take turns, so that the machine's drift hits both alike.
+  const pairs = await sample(5, async () => {
+    const { rate } = await fresh(1, MEASURED);
+    await bench.queue(MEASURED);
+    return [rate, (await bench.drain(MEASURED)).rate];
+  });
+  figures["changes/s, 10,000 queued"] = median(pairs.map(([rate]) => rate));
+  figures["changes/s, 10,000 queued and 100,000 or more finished"] = median(pairs.map(([, rate]) => rate));
   await bench.close();
 
   for (const processes of [1, 2, 4]) {

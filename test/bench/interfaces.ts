@@ -26,7 +26,7 @@ export async function interfaces(serverUrl) {
   const cli = (...args) => promisify(execFile)(process.execPath, [BIN, ...args], { env });
   const fleet = await (await loadLibrary()).connect({ databaseUrl, home: scratch() });
   await fleet.setProject({ id: "bench", policy: EMPTY_POLICY });
-  const token = (await cli("token", "create", "--role", "agent")).stdout.trim();
+  const token = (await cli("token", "create", "--role", "admin")).stdout.trim();
   const [worker, server] = [
     await startEmptyWorker(databaseUrl),
     await startNode([BIN, "serve", "--port", "0"], env, "server ready"),
