@@ -36,7 +36,7 @@ export const RANGES = {
   day: { buckets: 24, seconds: 3600 },
   week: { buckets: 28, seconds: 6 * 3600 },
 };
-export const rangeSchema = z.enum(["hour", "day", "week"]).default("day");
+const rangeSchema = z.enum(["hour", "day", "week"]).default("day");
 
 /** Throughput and waiting time over the past hour, day or week. */
 export async function getActivity({ store }: Services, input: unknown) {

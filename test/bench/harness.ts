@@ -94,7 +94,7 @@ export async function startNode(args, env, ready = "worker ready") {
 /** A worker process with the two empty custom checks. */
 export function startEmptyWorker(url, concurrency = 256) {
   const program = `const { connect } = await import(${JSON.stringify(join(build, "src/index.js"))});
-    const pass = ${pass};
+    const pass = ${pass.toString()};
     await (await connect()).startWorker({ concurrency: ${concurrency}, checks: { tests: pass, scan: pass } });
     console.log("worker ready");`;
   return startNode(["--input-type=module", "--eval", program], {

@@ -41,7 +41,7 @@ export async function interfaces(serverUrl) {
     const options = { agent, headers, method: "POST", host: "127.0.0.1", port: JSON.parse(server.line).port };
     return new Promise((resolve, reject) => {
       const answered = (response) =>
-        json(response).then(response.statusCode === 202 ? resolve : reject, reject);
+        void json(response).then(response.statusCode === 202 ? resolve : reject, reject);
       request({ ...options, path: `/v1/projects/bench/tasks/${taskId}/submissions` }, answered)
         .on("error", reject)
         .end('{"head":"v1"}');

@@ -177,7 +177,7 @@ describe.runIf(hasSandbox)("the sandbox", () => {
       const script = `net.connect(${target}, () => console.log("reached")).on("error", (error) => console.log(error.code))`;
       return (await sh(workspace, `node -e '${script}'`, grants)).output.trim();
     };
-    const [port, socket] = [`${byPort.address().port}, "127.0.0.1"`, `"${bySocket.address()}"`];
+    const [port, socket] = [`${byPort.address().port}, "127.0.0.1"`, JSON.stringify(bySocket.address())];
 
     expect(await connect(port)).toBe("ECONNREFUSED");
     expect(await connect(socket, { network: true })).toBe("ENOENT");

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { setupSchema } from "../../src/core/policy/setup.ts";
 import { result, sarif, scanChange } from "../support/sarif.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -35,15 +36,7 @@ it("trusts the report over the exit code, and scans the base only for findings",
 });
 
 it("scans the committed files, not what setup made of them", async () => {
-  const setup = {
-    run: "cp clean out",
-    env: [],
-    network: false,
-    mounts: [],
-    timeoutSeconds: 60,
-    cacheKey: [],
-    cachePaths: [],
-  };
+  const setup = setupSchema.parse({ run: "cp clean out", network: false });
   const judgement = await scanChange(
     { ...clean, clean: clean.out },
     { out: sarif([result()]) },
@@ -107,15 +100,7 @@ it("is broken by a touched file that the scanner failed on, and warns of an unto
 });
 
 describe("what setup installs for a scanner", () => {
-  const setup = {
-    run: "sh install",
-    env: [],
-    network: false,
-    mounts: [],
-    timeoutSeconds: 60,
-    cacheKey: [],
-    cachePaths: [],
-  };
+  const setup = setupSchema.parse({ run: "sh install", network: false });
   const installing = (scanner) => `mkdir -p tools && echo '${scanner}' > tools/scan`;
   const base = { ...clean, clean: clean.out, install: installing("cat out") };
   const scan = (before, change, fields) =>

@@ -24,7 +24,7 @@ it("does not make one project's task wait for another's thousand, and keeps each
   await submitAll(fleet, keys("small", 2));
   held.resolve();
   await statusesOf(fleet, keys("small", 2));
-  expect(order.slice(20, 24).toSorted()).toEqual(["big/t20", "big/t21", "small/t0", "small/t1"]);
+  expect(new Set(order.slice(20, 24))).toEqual(new Set(["big/t20", "big/t21", "small/t0", "small/t1"]));
   expect(order.slice(0, 20)).toEqual(keys("big", 20).map(({ taskId }) => `big/${taskId}`));
 });
 

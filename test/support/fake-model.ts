@@ -89,7 +89,7 @@ export async function startFakeModel(script = [approve()]) {
     );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
 
   const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
   return {

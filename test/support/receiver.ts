@@ -9,7 +9,7 @@ process.env.HOOK_SECRET = HOOK_SECRET;
 
 /** A webhook receiver that checks signatures with the spec's own library. Set `answer` to change what it says. */
 export async function startReceiver() {
-  const receiver = { calls: [], accepted: [], answer: () => ({ status: 204 }) };
+  const receiver = { calls: [], accepted: [], answer: async () => ({ status: 204 }) };
   const server = createServer((request, response) => {
     const handle = async () => {
       const payload = new Webhook(HOOK_SECRET).verify(await text(request), request.headers);
@@ -22,7 +22,7 @@ export async function startReceiver() {
     handle().catch(() => response.writeHead(401).end());
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => void server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections());
   return Object.assign(receiver, {
     target: { url: `http://127.0.0.1:${server.address().port}/gates`, secretEnv: "HOOK_SECRET" },
   });

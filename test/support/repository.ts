@@ -19,7 +19,10 @@ export function makeRepository(files = { "README.md": "A project.\n" }, path = t
       const file = join(path, name);
       mkdirSync(dirname(file), { recursive: true });
       if (content === null) rmSync(file);
-      else writeFileSync(file, content, { mode: String(content).startsWith("#!") ? 0o755 : 0o644 });
+      else
+        writeFileSync(file, content, {
+          mode: typeof content === "string" && content.startsWith("#!") ? 0o755 : 0o644,
+        });
     }
   }
 
