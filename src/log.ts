@@ -20,7 +20,7 @@ export function logEvents(logger: Logger, events: TaskEvent[]): void {
         ? event.data.checks.map(({ name, outcome }) => ({ name, outcome }))
         : undefined;
     logger[level](
-      { project, task, gate, round, head, status, ...event.data, checks },
+      { project, task, gate: gate ?? "qa", round, head, status, ...event.data, checks },
       event.type.replace("_", " "),
     );
   }

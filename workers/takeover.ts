@@ -1,10 +1,14 @@
+import { isUnavailable } from "../db/errors.ts";
 import type { ReleaseCause } from "../src/core/machine/inputs.ts";
+import { keyOf } from "../src/core/names.ts";
 import { reclaimErrands } from "../src/store/errands.ts";
 import type { Store } from "../src/store/store.ts";
 import type { Held, Patrol } from "../src/store/workers.ts";
 
 /** How long a worker must look absent. One whose connection was cut has its lock back well within this. */
 const GRACE_MS = 350;
+/** How long to leave a row that could not be handled. */
+export const AFTER_PROBLEM_MS = 10_000;
 
 /** Releases the jobs of peers that stay absent. Every worker does this; the tasks' locks let only one succeed. */
 export class Takeover {
@@ -41,25 +45,31 @@ export class Takeover {
   }: NonNullable<Patrol["absent"]>[number]): Promise<void> {
     const store = this.#store;
     const cause = lostInOutage ? "database_outage" : silent ? "worker_silent" : "worker_died";
-    await Promise.all([
+    const [released] = await Promise.all([
       releaseHeld(store, id, held ?? [], cause),
       reclaimErrands(store, { worker: id }).catch((error: unknown) =>
         store.logFault(error, `takeover from ${id} failed`),
       ),
     ]);
+    if (!released) this.#absentSince.set(id, performance.now() + AFTER_PROBLEM_MS);
   }
 }
 
-/** One cycle that cannot be released does not hold up the others. */
+/** One cycle that cannot be released does not hold up the others. Returns false if there was such a one. */
 export async function releaseHeld(
   store: Store,
   worker: string,
   held: Held[],
   cause: ReleaseCause,
-): Promise<void> {
+): Promise<boolean> {
+  let released = true;
   const release = ({ attempt, ...key }: Held) =>
     store.committer
       .commit({ key, input: { type: "release", worker, attempt, cause } })
-      .catch((error: unknown) => store.logFault(error, `could not release ${key.projectId}/${key.taskId}`));
+      .catch((error: unknown) => {
+        store.logFault(error, `could not release ${keyOf(key)}`);
+        released &&= isUnavailable(error);
+      });
   await Promise.all(held.map(release));
+  return released;
 }

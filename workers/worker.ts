@@ -17,7 +17,7 @@ import { Presence } from "./presence.ts";
 import { repeat, type Repeating } from "./repeat.ts";
 import { rescueTick } from "./rescue-tick.ts";
 import { Slots } from "./slots.ts";
-import { Takeover } from "./takeover.ts";
+import { AFTER_PROBLEM_MS, Takeover } from "./takeover.ts";
 
 const PATROL_MS = 200;
 const PRUNE_MS = 60_000;
@@ -46,6 +46,7 @@ export class Worker {
   readonly #takeover: Takeover;
   readonly #errands: Errands[];
   readonly #chores: Repeating[] = [];
+  #deadlinesFromMs = 0;
   #stopped: Promise<void> | undefined;
 
   /** With `only`, it executes that task and nothing else. */
@@ -102,7 +103,9 @@ export class Worker {
     };
     this.#every(refreshMs, "refresh", refresh).now();
     const deadlines = this.#every(2 ** 30, "deadline sweep", async () => {
-      await sweepDeadlines(store);
+      const { problems } = await sweepDeadlines(store);
+      // A row that cannot be handled stays overdue, and must not fill the log.
+      this.#deadlinesFromMs = problems.length > 0 ? performance.now() + AFTER_PROBLEM_MS : 0;
     });
     this.#every(PATROL_MS, "patrol", () => this.#patrol(deadlines)).now();
     this.#every(FIRST_PRUNE_MS, "cache pruning", async () => {
@@ -178,7 +181,7 @@ export class Worker {
     });
     this.#takeover.observe(seen?.absent ?? null);
     seen?.due.forEach(this.#onDue);
-    if (seen?.overdue) deadlines.now();
+    if (seen?.overdue && performance.now() >= this.#deadlinesFromMs) deadlines.now();
   }
 
   #every(intervalMs: number, name: string, work: () => Promise<number | void>): Repeating {

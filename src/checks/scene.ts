@@ -11,11 +11,22 @@ export interface Scene {
   mask: Mask;
 }
 
+interface Source {
+  repository(repo: string, policy: Policy): Promise<Repository>;
+}
+
+interface Round {
+  task: Pick<Task, "base" | "head">;
+  rules: Rules;
+}
+
+const MASK_TIMEOUT_MS = 120_000;
+
 const unmasked: Mask = (text) => text;
 
 export async function openScene(
-  source: { repository(repo: string, policy: Policy): Promise<Repository> },
-  { task: { base, head }, rules: { repo, policy } }: { task: Pick<Task, "base" | "head">; rules: Rules },
+  source: Source,
+  { task: { base, head }, rules: { repo, policy } }: Round,
   signal: AbortSignal,
 ): Promise<Scene> {
   // Without a repository there are no commands, and so no passed values either.
@@ -28,6 +39,11 @@ export async function openScene(
   await repository.ensure([base, head], signal);
   const change = readChange(repository, { base, head }, signal);
   return { change, mask: await createMask(change, passedValues(policy), signal) };
+}
+
+/** The mask alone, for text that comes from outside a worker. */
+export async function openMask(source: Source, round: Round): Promise<Mask> {
+  return (await openScene(source, round, AbortSignal.timeout(MASK_TIMEOUT_MS))).mask;
 }
 
 function passedValues(policy: Policy): string[] {

@@ -1,13 +1,11 @@
 import { z } from "zod";
 import { finishJudgement } from "../checks/results.ts";
-import { openScene } from "../checks/scene.ts";
+import { openMask } from "../checks/scene.ts";
 import { findingSchema } from "../core/findings.ts";
 import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
 import type { TaskView } from "../core/task-view.ts";
 import { act } from "./actions.ts";
 import type { Services } from "./services.ts";
-
-const MASK_TIMEOUT_MS = 120_000;
 
 export const resultFields = {
   head: refSchema,
@@ -26,7 +24,7 @@ export async function postResult(services: Services, input: unknown, by: string)
   // Someone else's CI prints the change's secrets as readily as our own checks do.
   if (task?.head === head && findings.length > 0) {
     const rules = await store.rules.get(store.db, task.rulesId);
-    ({ mask } = await openScene(services, { task, rules }, AbortSignal.timeout(MASK_TIMEOUT_MS)));
+    mask = await openMask(services, { task, rules });
   } else findings.length = 0;
   const judgement = finishJudgement({ outcome, findings }, mask);
   return act(services, key, { type: "post", check: name, head, judgement, by });

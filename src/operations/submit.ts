@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { GatefleetError } from "../core/errors.ts";
+import { openMask } from "../checks/scene.ts";
+import { Fault, GatefleetError } from "../core/errors.ts";
 import type { Submit } from "../core/machine/inputs.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
@@ -99,7 +100,23 @@ async function prepare(services: Services, submission: Submission, options: Subm
       );
     }
   }
-  return requestOf(submission, options, { rules, revision, ticket: options.submissionId ?? ticket });
+  // A description often quotes the change, as a commit's message does.
+  const description =
+    submission.description &&
+    (await openMask(services, { task: revision, rules }).then(
+      (mask) => mask(submission.description ?? ""),
+      (error: unknown) => {
+        // A change that is too large to scan is still submitted, and its task then says so.
+        if (error instanceof Fault && !error.details.passing)
+          return "(Left out: it could not be checked for secrets.)";
+        throw error;
+      },
+    ));
+  return requestOf({ ...submission, description }, options, {
+    rules,
+    revision,
+    ticket: options.submissionId ?? ticket,
+  });
 }
 
 function requestOf(

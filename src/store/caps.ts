@@ -42,6 +42,6 @@ export class Caps {
       if (!changed || loaded.key.projectId !== project) continue;
       running += Number(isRunning(state?.cycle)) - loaded.rows.filter(isRunning).length;
     }
-    return cap - running;
+    return running === Infinity ? 0 : cap - running;
   }
 }

@@ -111,10 +111,11 @@ export class Claiming {
       claimant.refuse(group);
       return false;
     }
-    const cap = work === "correct" ? undefined : entry.latest?.policy.concurrency;
-    if (cap !== undefined && (await this.#caps.room(lane.project, cap)) <= 0) {
-      const lanes = claimant.crowded.get(lane.project)?.lanes ?? new Set();
-      claimant.crowded.set(lane.project, { cap, lanes: lanes.add(group) });
+    const cap = entry.latest?.policy.concurrency;
+    const crowd = claimant.crowded.get(lane.project);
+    if (crowd) crowd.cap = cap ?? Infinity;
+    if (cap !== undefined && work !== "correct" && (await this.#caps.room(lane.project, cap)) <= 0) {
+      claimant.crowded.set(lane.project, { cap, lanes: (crowd?.lanes ?? new Set<string>()).add(group) });
       return false;
     }
     if (lane.suspect) claimant.suspectLanes.add(group);

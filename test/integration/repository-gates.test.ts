@@ -112,7 +112,7 @@ describe("a change in a repository", () => {
     ];
     const { fleet, repository, sql, logs } = await start({ qa, agent: { type: "command", ...leak } });
     const head = repository.commitOn("work", { "config.js": `const token = "${TOKEN}";\n` });
-    await fleet.submit({ ...KEY, head });
+    await fleet.submit({ ...KEY, head, description: `Use ${TOKEN}` });
     await fleet.postResult({
       ...KEY,
       head,

@@ -53,6 +53,21 @@ it("holds a project to its cap across workers, and lets other projects past", as
   expect(most).toBe(3);
 });
 
+it("follows a raised cap while the backlog lasts", async () => {
+  const { fleet } = await openFleet();
+  await fleet.setProject({ id: "shop", policy: { ...CUSTOM_POLICY, concurrency: 1 } });
+  await submitAll(fleet, keys("shop", 20));
+  const held = [];
+  await fleet.startWorker({
+    concurrency: 8,
+    checks: { tests: () => held[held.push(latch()) - 1], scan: pass },
+  });
+  await expect.poll(() => held.length).toBe(1);
+  await fleet.setProject({ id: "shop", policy: { ...CUSTOM_POLICY, concurrency: 4 } });
+  held[0].resolve(pass());
+  await expect.poll(() => held.length).toBe(5);
+});
+
 it("leaves a job alone that needs a function which the worker lacks, and says what it waits for", async () => {
   const { fleet, sql } = await openFleet();
   await fleet.setProject({
