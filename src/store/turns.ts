@@ -21,7 +21,8 @@ export interface Places {
 /**
  * Fair queueing. A project's rounds take consecutive turns, lower turns go first, and a project
  * with nothing queued joins at the turn that is being served. So projects alternate, whatever
- * their backlogs, and each keeps its own order.
+ * their backlogs, and each keeps its own order. Transactions that overlap may give out the same turns,
+ * which lets a burst have a few of each instead of one.
  */
 export async function readPlaces(tx: Executor, projects: Set<string>): Promise<Map<string, Places>> {
   if (projects.size === 0) return new Map();

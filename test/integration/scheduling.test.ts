@@ -12,8 +12,8 @@ const PASSED = new Set(["awaiting_user"]);
 it("does not make one project's task wait for another's thousand, and keeps each project's order", async () => {
   const { fleet } = await openFleet();
   for (const id of ["big", "small"]) await fleet.setProject({ id, policy: CUSTOM_POLICY });
-  for (let from = 0; from < 1000; from += 100)
-    await submitAll(fleet, keys("big", 1000).slice(from, from + 100));
+  for (const key of keys("big", 30)) await submitAll(fleet, [key]);
+  await submitAll(fleet, keys("big", 1000).slice(30));
   const [order, held] = [[], latch()];
   function tests({ projectId, taskId }) {
     order.push(`${projectId}/${taskId}`);
