@@ -3,8 +3,10 @@ import { type CheckResult, isError, placeOf } from "../core/findings.ts";
 import { GATE_NAMES } from "../core/gates.ts";
 import { keyOf } from "../core/names.ts";
 import type { TaskView } from "../core/task-view.ts";
-import { shortCommit } from "../core/text.ts";
+import { firstLine, shortCommit } from "../core/text.ts";
 import { type Colour, paint, plain } from "./output.ts";
+
+const SHOWN_IN_FULL = 3;
 
 const COLOURS: Record<CheckResult["outcome"], Colour> = {
   passed: "green",
@@ -49,12 +51,16 @@ export function describeTask(task: TaskView): string {
 function describeResult(check: CheckResult): string[] {
   const indent = (text: string) => plain(text).replaceAll("\n", "\n      ");
   const lines = [`  ${describeCheck(check)}${check.reason ? `: ${indent(check.reason)}` : ""}`];
-  for (const finding of check.findings) {
+  let cut = false;
+  for (const [index, finding] of check.findings.entries()) {
+    const message = index < SHOWN_IN_FULL ? finding.message : firstLine(finding.message, 300);
+    cut ||= message.length < finding.message.trim().length;
     const [place, colour] = [placeOf(finding), isError(finding) ? "red" : "yellow"] as const;
     lines.push(
-      `    ${paint(colour, finding.severity)} ${indent(`${place && `${place} `}[${finding.rule}] ${finding.message}`)}`,
+      `    ${paint(colour, finding.severity)} ${indent(`${place && `${place} `}[${finding.rule}] ${message}`)}`,
     );
   }
+  if (cut) lines.push("    Later findings are cut to one line. --json has them whole.");
   if (check.outcome === "failed" && check.reproduce)
     lines.push(`    Reproduce with: ${indent(check.reproduce)}`);
   return lines;
