@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HEARTBEAT_MS } from "./members.ts";
+import { eventsIn } from "../support/postgres-proxy.ts";
 
 /** Resolves with what `promise` gives, or with undefined once the time is up. */
 const within = (ms, promise) => Promise.race([promise, sleep(ms, undefined, { ref: false })]);
@@ -64,7 +65,7 @@ export const FAULTS = {
       const withhold = random.pick(["request", "answer", "answer"]);
       let armed = true;
       const held = proxy.hold(
-        ({ sent, isCommit }) => armed && isCommit && sent.includes('"seq":') && withhold,
+        ({ sent, isCommit }) => armed && isCommit && eventsIn(sent).length > 0 && withhold,
       );
       const landed = await within(1000, held);
       armed = false;

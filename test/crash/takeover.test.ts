@@ -50,7 +50,7 @@ describe("a worker that is killed", () => {
     const unlock = await cluster.lock("select from engine.tasks where task_id = 'locked' for update");
     const proxy = await cluster.proxy();
     await cluster.start(proxy.env);
-    const releasing = proxy.hold(({ sent }) => sent.includes('"taskId":"locked"') && "request");
+    const releasing = proxy.hold(({ sent }) => sent.includes('["shop","locked"]') && "request");
     await locked.worker.kill();
     (await releasing).release();
 

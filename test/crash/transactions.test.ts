@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { commitOf, openCluster, PASSED, SHORT_HEARTBEAT } from "../support/cluster.ts";
 import { fail, pass, verdictsOf } from "../support/fleet.ts";
+import { eventsIn } from "../support/postgres-proxy.ts";
 
 /** The events that each transaction writes, for a task that SecOps rejects once. */
 const LIFE = [
@@ -15,8 +16,6 @@ const LIFE = [
   "verdict",
 ];
 
-const eventsIn = (sent) => [...sent.matchAll(/"type":"(\w+)","data"/g)].map(([, type]) => type).join(" ");
-
 /** Takes a task through LIFE, killing its worker at one moment of transaction number `index`. */
 async function live(moment, index) {
   const scan = ({ head }) => (head === "v1" ? fail() : pass());
@@ -25,9 +24,9 @@ async function live(moment, index) {
   const victim = await cluster.start(proxy.env);
   const written = [];
   const held = proxy.hold(({ sent, isCommit }) => {
-    if (moment === "before" && written.length === index && sent.includes('"taskId":"42"')) return "request";
-    if (!isCommit || !eventsIn(sent)) return undefined;
-    written.push(eventsIn(sent));
+    if (moment === "before" && written.length === index && sent.includes('["shop","42"]')) return "request";
+    if (!isCommit || eventsIn(sent).length === 0) return undefined;
+    written.push(eventsIn(sent).join(" "));
     return moment !== "before" && written.length > index && (moment === "inside" ? "request" : "answer");
   });
 

@@ -3,7 +3,7 @@ import pg from "pg";
 import { expect, onTestFinished } from "vitest";
 import { library, startProcess, startWorker } from "./cli.ts";
 import { KEY, openFleet, pass } from "./fleet.ts";
-import { startProxy } from "./postgres-proxy.ts";
+import { eventsIn, startProxy } from "./postgres-proxy.ts";
 
 const custom = (...names) => names.map((name) => ({ name, type: "custom" }));
 const POLICY = {
@@ -146,4 +146,4 @@ export async function openCluster({ checks = {}, policy, repo, database: given, 
 export const commitOf =
   (type, withhold) =>
   ({ sent, isCommit }) =>
-    isCommit && sent.includes(`"type":"${type}"`) && withhold;
+    isCommit && eventsIn(sent).includes(type) && withhold;

@@ -95,6 +95,9 @@ export async function startProxy(databaseUrl) {
   };
 }
 
+/** The types of the events that a transaction has sent. In an event's row, the type stands between a time and a round. */
+export const eventsIn = (sent) => [...sent.matchAll(/:\d\d","([a-z_]+)",\d/g)].map(([, type]) => type);
+
 /** Each message is a type byte and a length that counts itself. The first has no type byte. */
 function messageSplitter() {
   let rest = Buffer.alloc(0);

@@ -119,7 +119,7 @@ function facts(task: TaskView): Html[] {
     html`<code title="${id}">${shortCommit(id)}</code> ${name}`;
   const shown = {
     Commit: commit(head, branch),
-    Base: base && commit(base, baseBranch),
+    Base: base && commit(base, baseBranch === base ? null : baseBranch),
     Corrections: `${corrections.qa} QA, ${corrections.secops} SecOps`,
     Agent: task.agent,
     "Model tokens": tokensUsed > 0 && count(tokensUsed),
