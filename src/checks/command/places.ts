@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { unescape } from "node:querystring";
 import type { Finding } from "../../core/findings.ts";
 import type { CheckContext } from "../types.ts";
 
@@ -54,11 +55,13 @@ export async function openPlaces({ change, signal }: CheckContext) {
       const name = posix
         .basename(within)
         .replaceAll(/[^\w\s]/gu, (char) => `\\u{${char.codePointAt(0)?.toString(16)}}`);
-      const line = new RegExp(`(?<![\\w.-])${name}(?::|", line )([1-9]\\d{0,8})`, "u").exec(text)?.[1];
+      const mention = new RegExp(`(?<![\\w.-])${name}(?::|", line )([1-9]\\d{0,8})`, "u");
+      // Node's stack frames name a module by its URL.
+      const line = (mention.exec(text) ?? mention.exec(unescape(text)))?.[1];
       return line ? { path: within, line: Number(line) } : undefined;
     }
     for (const [, written, line] of text.matchAll(MENTION)) {
-      const path = fileOf(written) ?? fileOf(written?.replaceAll("%20", " "));
+      const path = fileOf(written) ?? fileOf(unescape(written ?? ""));
       if (path) return { path, line: Number(line) };
     }
     return undefined;
