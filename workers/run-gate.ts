@@ -21,7 +21,9 @@ export async function runGate(crew: Crew, attempt: Attempt, bench: Workbench): P
   const faults: FaultDetails[] = [];
   let announced = cycle.subagent;
 
-  await bench.prepare(crew.services);
+  // A command starts by asking for the head's tree. `setup` would run the change's code, so that must wait for the mask.
+  const first = rules.policy[cycle.gate].find(({ name }) => name === announced);
+  await bench.prepare(crew.services, first?.type === "command" && !first.paths && !rules.policy.setup);
   const { change, mask } = bench.scene;
   if (change && cycle.gate === "qa" && (await change.files()).length === 0) {
     return { type: "judge", results: [emptyChange(task.baseBranch)] };

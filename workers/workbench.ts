@@ -17,21 +17,28 @@ export class Workbench {
   readonly #attempt: Attempt;
   #life: AbortController | undefined;
   #workspaces: Workspaces | undefined;
+  /** A tree that was begun before its check asked for it. */
+  #early: Promise<Workspace> | undefined;
   #output: BoundedOutput | undefined;
 
   constructor(attempt: Attempt) {
     this.#attempt = attempt;
   }
 
-  async prepare(services: Services): Promise<void> {
+  /** With `checkOut`, the first check's tree is made while the change is scanned. */
+  async prepare(services: Services, checkOut = false): Promise<void> {
     const { claim } = this.#attempt;
     if (claim.rules.repo === null) return;
     const timedOut = () =>
       new Fault(`The change could not be read within ${PREPARE_SECONDS} s.`, { passing: true });
     const limit = { seconds: PREPARE_SECONDS, timedOut, windDownMs: WIND_DOWN_MS };
-    this.#life = new AbortController();
+    const life = (this.#life = new AbortController());
+    const startEarly = (change: Change) => {
+      this.#early = this.#treesOf(change, life.signal).open();
+      this.#early.catch(() => {});
+    };
     this.scene = await this.#attempt.step(limit, ({ signal }) =>
-      openScene(services, claim, this.#during(signal)),
+      openScene(services, claim, this.#during(signal), checkOut ? startEarly : undefined),
     );
   }
 
@@ -42,9 +49,11 @@ export class Workbench {
 
   /** The trees of this attempt. Whatever is being done to make one ends when `signal` fires. */
   workspaces(signal: AbortSignal): Workspaces {
+    return this.#treesOf(this.change, this.#during(signal));
+  }
+
+  #treesOf(change: Change, life: AbortSignal): Workspaces {
     const { task, rules } = this.#attempt.claim;
-    const { change } = this;
-    const life = this.#during(signal);
     return (this.#workspaces ??= change.repository.workspaces({
       scope: task.projectId,
       base: change.base,
@@ -57,7 +66,9 @@ export class Workbench {
   }
 
   async open(signal: AbortSignal, options?: OpenOptions): Promise<Workspace> {
-    return this.workspaces(signal).open(options);
+    const [trees, early] = [this.workspaces(signal), this.#early];
+    this.#early = undefined;
+    return early ?? trees.open(options);
   }
 
   readonly log = (text: string): void => {
@@ -88,7 +99,7 @@ export class Workbench {
     const { task, cycle } = this.#attempt.claim;
     const output = this.#output && this.scene.mask(this.#output.text());
     if (output) this.#attempt.logs.push({ round: task.round, gate: cycle.gate, name, output });
-    this.#output = undefined;
+    this.#output = this.#early = undefined;
     await this.#workspaces?.release();
   }
 

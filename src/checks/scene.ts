@@ -28,6 +28,7 @@ export async function openScene(
   source: Source,
   { task: { base, head }, rules: { repo, policy } }: Round,
   signal: AbortSignal,
+  whileScanning?: (change: Change) => void,
 ): Promise<Scene> {
   // Without a repository there are no commands, and so no passed values either.
   if (repo === null || base === null) return { change: null, mask: unmasked };
@@ -38,7 +39,9 @@ export async function openScene(
   ]);
   await repository.ensure([base, head], signal);
   const change = readChange(repository, { base, head }, signal);
-  return { change, mask: await createMask(change, passedValues(policy), signal) };
+  const masking = createMask(change, passedValues(policy), signal);
+  whileScanning?.(change);
+  return { change, mask: await masking };
 }
 
 /** The mask alone, for text that comes from outside a worker. */
