@@ -113,7 +113,7 @@ async function measure(app, port, tasks) {
     "metrics scrape": () => get("/metrics", "gatefleet_queue_jobs"),
   };
   const results = {};
-  for (const [label, work] of Object.entries(works)) results[label] = await medianMs(work);
+  for (const [label, work] of Object.entries(works)) results[`ms, ${label}`] = await medianMs(work);
   return results;
 }
 

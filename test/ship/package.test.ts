@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, it } from "vitest";
 import { environment, startProcess } from "../support/cli.ts";
@@ -50,13 +50,10 @@ it.each([
   const server = startProcess([join(project, "node_modules/.bin/gatefleet"), "up", "--port", "0"], { env });
   await server.printed("server ready");
   const origin = `http://127.0.0.1:${server.lines().find(({ msg }) => msg === "server ready").port}`;
-  const get = (path) => fetch(origin + path, { headers: { authorization: `Bearer ${token}` } });
-  const page = await (await get("/")).text();
+  const page = await (await fetch(origin, { headers: { authorization: `Bearer ${token}` } })).text();
   expect(page).toContain("shop");
-  const assets = [...page.matchAll(/(?:src|href)="(\/[^"]+\.(?:js|css)[^"]*)"/g)].map(([, path]) => path);
-  expect(new Set(await Promise.all(assets.map(async (path) => (await get(path)).status)))).toEqual(
-    new Set([200]),
-  );
+  for (const asset of ["live.js", "page.css"])
+    expect(page).toContain(readFileSync(`src/http/dashboard/${asset}`, "utf8"));
   server.child.kill("SIGTERM");
   expect((await server.ended).code).toBe(0);
 });
