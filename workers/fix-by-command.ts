@@ -4,6 +4,7 @@ import type { Correction } from "../src/core/correction.ts";
 import type { Report } from "../src/core/machine/inputs.ts";
 import { fixBranchOf } from "../src/core/names.ts";
 import type { Agent } from "../src/core/policy/policy.ts";
+import { branchNameOf } from "../src/forge/next-step.ts";
 import { readChange } from "../src/git/change.ts";
 import type { Services } from "../src/operations/services.ts";
 import { pinRevision } from "../src/operations/submit.ts";
@@ -26,8 +27,7 @@ export async function fixByCommand(
   const { task, rules } = attempt.claim;
   const { repository, base } = bench.change;
   // The base itself can be submitted, and is rejected as empty. Nothing unjudged may land on it.
-  const movable =
-    task.branch && task.branch !== task.baseBranch?.replace(/^refs\/heads\//, "") ? task.branch : null;
+  const movable = task.branch && task.branch !== branchNameOf(task.baseBranch ?? "") ? task.branch : null;
   const target = movable
     ? { branch: movable, expected: task.head }
     : { branch: fixBranchOf(task.taskId), expected: null };

@@ -1,5 +1,4 @@
-import { GATES } from "../core/gates.ts";
-import { grantsOf, type Policy } from "../core/policy/policy.ts";
+import { grantsOf, modelKeysOf, type Policy } from "../core/policy/policy.ts";
 import type { Rules, Task } from "../core/task.ts";
 import type { Change, Repository } from "../git/types.ts";
 import type { Mask } from "./results.ts";
@@ -50,9 +49,7 @@ export async function openMask(source: Source, round: Round): Promise<Mask> {
 }
 
 function passedValues(policy: Policy): string[] {
-  const checks = GATES.flatMap((gate) => policy[gate]);
-  const modelKeys = checks.flatMap((check) => (check.type === "review" && check.model.apiKeyEnv) || []);
-  return [...grantsOf(policy).flatMap(({ env }) => env), ...modelKeys].flatMap(
+  return [...grantsOf(policy).flatMap(({ env }) => env), ...modelKeysOf(policy)].flatMap(
     (name) => process.env[name] ?? [],
   );
 }

@@ -3,7 +3,7 @@ import type { App } from "../app.ts";
 import { type Config, readConfig } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
 import { GATES } from "../core/gates.ts";
-import { grantsOf, type Policy } from "../core/policy/policy.ts";
+import { grantsOf, modelKeysOf, type Policy } from "../core/policy/policy.ts";
 import { checkRemote } from "../git/cache.ts";
 import { git } from "../git/git.ts";
 import { listProjects } from "../operations/projects.ts";
@@ -108,10 +108,9 @@ async function examinePolicy(policy: Policy, sandbox: Config["sandbox"]): Promis
   const secrets = [...policy.notify, policy.agent].flatMap((target) =>
     "secretEnv" in target ? target.secretEnv : [],
   );
-  const modelKeys = checks.flatMap((check) => (check.type === "review" && check.model.apiKeyEnv) || []);
   const unset = (names: string[]) =>
     [...new Set(names)].filter((name) => !process.env[name]).map((name) => `${name} is not set`);
-  problems.push(...unset([...secrets, ...modelKeys]));
+  problems.push(...unset([...secrets, ...modelKeysOf(policy)]));
   notes.push(...unset(grantsOf(policy).flatMap(({ env }) => env)));
   if (problems.length > 0) throw new Error(problems.join("; "));
   return notes.join("; ") || "its programs and variables are here";

@@ -89,9 +89,7 @@ function* leakedCredentials(policy: Policy): Generator<Problem> {
     ...(policy.forge ? forgeVariables(policy.forge) : []),
     ...(policy.agent.type === "webhook" ? [policy.agent.secretEnv] : []),
   ];
-  const modelKeys = [...policy.qa, ...policy.secops].flatMap((check) =>
-    check.type === "review" ? [check.model.apiKeyEnv] : [],
-  );
+  const modelKeys = modelKeysOf(policy);
   for (const { path, env } of grantsOf(policy)) {
     for (const [index, name] of env.entries()) {
       // A coding agent cannot work without a model, and the operator chose its command.
@@ -103,6 +101,12 @@ function* leakedCredentials(policy: Policy): Generator<Problem> {
       }
     }
   }
+}
+
+/** The variables that hold the reviewers' keys. */
+export function modelKeysOf(policy: Policy): string[] {
+  const checks = GATES.flatMap((gate) => policy[gate]);
+  return checks.flatMap((check) => (check.type === "review" && check.model.apiKeyEnv) || []);
 }
 
 /** Every place where the policy passes variables to a command. */
