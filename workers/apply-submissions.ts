@@ -19,8 +19,8 @@ export const applySubmissions: ErrandHandler = async (services, data, signal) =>
       await applySubmission(services, submission, { by: "engine.submit", submissionId: id, signal });
     } catch (error) {
       if (signal.aborted || isUnavailable(error)) throw error;
-      const { passing, reason } = faultOf(error);
-      const delay = passing ? config.retryDelaysSeconds[faults] : undefined;
+      const { transient, reason } = faultOf(error);
+      const delay = transient ? config.retryDelaysSeconds[faults] : undefined;
       await recordUnapplied(store.db, key, id, delay === undefined ? "refused" : "pending", reason);
       store.logger?.warn(
         { project: key.projectId, task: key.taskId, submission: id },

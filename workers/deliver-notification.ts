@@ -26,7 +26,7 @@ export const deliverNotifications: ErrandHandler = async (services, data, signal
       const fault = faultOf(error);
       const delays = config.retryDelaysSeconds;
       // A receiver may be down for hours. A fault in our own settings gets only the usual retries.
-      const hopeless = error instanceof Gone || (!fault.passing && delivery.attempts >= delays.length);
+      const hopeless = error instanceof Gone || (!fault.transient && delivery.attempts >= delays.length);
       const state = hopeless || ageSeconds >= config.deliveryGiveUpSeconds ? "failed" : "pending";
       const retrySeconds = Math.max(
         delays[delivery.attempts] ?? delays.at(-1) ?? 0,

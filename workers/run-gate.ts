@@ -79,8 +79,8 @@ export async function runGate(crew: Crew, attempt: Attempt, bench: Workbench): P
 
 /** A lasting fault, if there is one; otherwise the one that asks for the longest wait. */
 function worstOf(faults: FaultDetails[]): FaultDetails | undefined {
-  const weight = ({ passing, retryAfterSeconds = 0 }: FaultDetails) =>
-    passing ? retryAfterSeconds : Number.MAX_VALUE;
+  const weight = ({ transient, retryAfterSeconds = 0 }: FaultDetails) =>
+    transient ? retryAfterSeconds : Number.MAX_VALUE;
   return faults.toSorted((a, b) => weight(b) - weight(a))[0];
 }
 

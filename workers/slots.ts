@@ -94,7 +94,7 @@ export class Slots {
     try {
       await attempt.report(last).catch((error: unknown) => {
         if (error instanceof Interrupted) throw error;
-        return attempt.report({ type: "fault", fault: { ...faultOf(error), passing: false } });
+        return attempt.report({ type: "fault", fault: { ...faultOf(error), transient: false } });
       });
     } catch (error) {
       const { projectId: project, taskId: task, round } = claim.task;

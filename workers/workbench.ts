@@ -30,7 +30,7 @@ export class Workbench {
     const { claim } = this.#attempt;
     if (claim.rules.repo === null) return;
     const timedOut = () =>
-      new Fault(`The change could not be read within ${PREPARE_SECONDS} s.`, { passing: true });
+      new Fault(`The change could not be read within ${PREPARE_SECONDS} s.`, { transient: true });
     const limit = { seconds: PREPARE_SECONDS, timedOut, windDownMs: WIND_DOWN_MS };
     const life = (this.#life = new AbortController());
     const startEarly = (change: Change) => {

@@ -24,7 +24,7 @@ export async function sendWebhook(
   const signature = createHmac("sha256", keyOf(target)).update(`${id}.${timestamp}.${body}`).digest("base64");
   // A URL's path or query is often itself a credential, so faults name the origin alone.
   const receiver = `The webhook at ${new URL(target.url).origin}`;
-  const passing = { passing: true, origin: "agent" as const };
+  const transient = { transient: true, origin: "agent" as const };
 
   const timeout = new AbortController();
   const timer = setTimeout(
@@ -51,7 +51,7 @@ export async function sendWebhook(
     signal.throwIfAborted();
     throw new Fault(
       `${receiver} could not be reached: ${messageOf((error as Error).cause ?? error)}`,
-      passing,
+      transient,
     );
   } finally {
     clearTimeout(timer);
@@ -61,7 +61,7 @@ export async function sendWebhook(
   const reason = `${receiver} answered ${response.status}.`;
   if (response.status === 410) throw new Gone(reason, { origin: "agent" });
   const retryAfterSeconds = readRetryAfter(response.headers.get("retry-after"), Date.now());
-  throw new Fault(reason, { ...passing, retryAfterSeconds });
+  throw new Fault(reason, { ...transient, retryAfterSeconds });
 }
 
 /** The spec's secrets are `whsec_` and base64. Any other text is the key as it stands. */

@@ -46,6 +46,6 @@ export function readCustomResult(returned: unknown): Judgement | Skip {
   } catch (error) {
     throw new Fault(`The custom check returned no valid result. ${messageOf(error)}`);
   }
-  if (result.outcome === "broken") throw new Fault(result.reason, { passing: result.retry });
+  if (result.outcome === "broken") throw new Fault(result.reason, { transient: result.retry });
   return result;
 }

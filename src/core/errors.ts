@@ -22,8 +22,8 @@ export class GatefleetError extends Error {
 }
 
 export interface FaultDetails {
-  /** A passing fault (429, 5xx, network) is retried. A lasting one (no such program, 401) blocks at once. */
-  passing: boolean;
+  /** A transient fault (429, 5xx, network) is retried. A lasting one (no such program, 401) blocks at once. */
+  transient: boolean;
   origin: "infra" | "model" | "agent";
   reason: string;
   retryAfterSeconds?: number;
@@ -36,7 +36,7 @@ export class Fault extends Error {
 
   constructor(reason: string, details: Partial<Omit<FaultDetails, "reason">> = {}) {
     super(reason);
-    this.details = { passing: false, origin: "infra", ...details, reason };
+    this.details = { transient: false, origin: "infra", ...details, reason };
   }
 }
 
@@ -50,7 +50,7 @@ export function messageOf(error: unknown): string {
 export function faultOf(error: unknown, origin: FaultDetails["origin"] = "infra"): FaultDetails {
   if (error instanceof Fault) return error.details;
   if (error instanceof GatefleetError) {
-    return { passing: error.code === "unavailable", origin: "infra", reason: error.message };
+    return { transient: error.code === "unavailable", origin: "infra", reason: error.message };
   }
-  return { passing: true, origin, reason: messageOf(error) };
+  return { transient: true, origin, reason: messageOf(error) };
 }

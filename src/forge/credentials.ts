@@ -29,7 +29,7 @@ export function gitAuthorization(url: string, forge: Forge): Remote["authorizati
   return async () => {
     const token = await credentials.token().catch((error: unknown) => {
       if (!(error instanceof Fault)) throw error;
-      throw new GatefleetError(error.details.passing ? "unavailable" : "invalid", error.message);
+      throw new GatefleetError(error.details.transient ? "unavailable" : "invalid", error.message);
     });
     return `Basic ${Buffer.from(`x-access-token:${token}`).toString("base64")}`;
   };

@@ -82,7 +82,7 @@ async function send(call: ForgeRequest): Promise<Answer> {
   } catch (error) {
     signal?.throwIfAborted();
     const why = messageOf((error as Error).cause ?? error);
-    throw new Fault(`${describe(call)} did not reach the forge: ${why}`, { passing: true });
+    throw new Fault(`${describe(call)} did not reach the forge: ${why}`, { transient: true });
   } finally {
     clearTimeout(timer);
   }
@@ -113,7 +113,7 @@ function readPause({ status, headers }: Response, text: string): number | undefi
 
 function rateLimited(call: ForgeRequest, retryAfterSeconds: number): Fault {
   const reason = `${describe(call)} must wait ${retryAfterSeconds} s for the forge's rate limit.`;
-  return new Fault(reason, { passing: true, retryAfterSeconds });
+  return new Fault(reason, { transient: true, retryAfterSeconds });
 }
 
 function failure(call: ForgeRequest, { status, headers }: Response, text: string): Fault {
@@ -123,7 +123,7 @@ function failure(call: ForgeRequest, { status, headers }: Response, text: string
   const reason = `${describe(call)} was answered ${status}${said ? ` (${firstLine(said, 200)})` : ""}.`;
   if (status >= 500 || status === 408) {
     const retryAfterSeconds = readRetryAfter(headers.get("retry-after"), Date.now());
-    return new Fault(reason, { passing: true, retryAfterSeconds });
+    return new Fault(reason, { transient: true, retryAfterSeconds });
   }
   const advice =
     status < 400

@@ -19,7 +19,8 @@ export async function* readObjects(
   let object: { id: string; bytes: Buffer; filled: number } | undefined;
 
   function begin(id = "", size = Number.NaN) {
-    if (Number.isNaN(size)) throw new Fault(`The repository cache lacks ${names.get(id)}`, { passing: true });
+    if (Number.isNaN(size))
+      throw new Fault(`The repository cache lacks ${names.get(id)}`, { transient: true });
     if (size > CHANGE_LIMITS.fileBytes) {
       const what = `${names.get(id)} is over ${inMebibytes(CHANGE_LIMITS.fileBytes)}`;
       throw tooLarge(what, "Keep such files out of git, or in Git LFS");
@@ -52,5 +53,5 @@ export async function* readObjects(
       unread--;
     }
   }
-  if (unread > 0) throw new Fault("git stopped before it had printed every file", { passing: true });
+  if (unread > 0) throw new Fault("git stopped before it had printed every file", { transient: true });
 }

@@ -82,8 +82,8 @@ export class Checkout {
     } finally {
       await filled.catch((error: unknown) => {
         if (!(error instanceof ProgramError)) throw error;
-        const passing = !/invalid path|name too long/i.test(error.stderr);
-        throw new Fault(`Cannot check out ${shortCommit(commit)}: ${complaintOf(error)}.`, { passing });
+        const transient = !/invalid path|name too long/i.test(error.stderr);
+        throw new Fault(`Cannot check out ${shortCommit(commit)}: ${complaintOf(error)}.`, { transient });
       });
     }
     this.#writeRepository(commit);

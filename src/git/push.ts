@@ -79,5 +79,5 @@ function pushFault({ repository: { remote }, branch }: Fix, error: ProgramError)
   const refused = !busy && (verdict !== undefined || isRefusal(error) || isLocal(remote));
   return refused
     ? new Fault(`${where} refused the agent's fix for "${branch}": ${said}. Allow the push, then retry.`)
-    : new Fault(`Could not push the agent's fix to ${where}: ${said}.`, { passing: true });
+    : new Fault(`Could not push the agent's fix to ${where}: ${said}.`, { transient: true });
 }

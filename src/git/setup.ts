@@ -62,7 +62,7 @@ export async function prepare(
     const { result } = onBase.snapshot ? own : onBase;
     throw new Fault(
       `setup fails on the base ${shortCommit(base)}, so the change is not at fault: it ${describeFailure(result)}`,
-      { passing: result.ending.kind !== "exited" || NETWORK_TROUBLE.test(result.output) },
+      { transient: result.ending.kind !== "exited" || NETWORK_TROUBLE.test(result.output) },
     );
   }
   site.scratch.discard(onBase.snapshot.folder);

@@ -102,7 +102,7 @@ export async function restoreSnapshot(
     // Copying straight into the tree would write through any link that the change committed.
     await runProgram("cp", ["-a", snapshot.folder, copy], { signal });
     if (shared && readSnapshot(snapshot.folder)?.id !== snapshot.id) {
-      throw new Fault("The setup cache was pruned while it was copied.", { passing: true });
+      throw new Fault("The setup cache was pruned while it was copied.", { transient: true });
     }
     for (const [index, { path, tracked }] of snapshot.paths.entries()) {
       if ((tracked && restoreTracked) || leftOut?.includes(path)) continue;

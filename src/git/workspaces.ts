@@ -72,7 +72,7 @@ export function createWorkspaces(openSite: () => Promise<Site>): Workspaces {
 
     let outcome = await setUp(at, checkout, setUpOn);
     // A base that cannot be set up may be what the change mends. A scanner that needed it will say so.
-    const optional = options.baseSetup && outcome instanceof Fault && !outcome.details.passing;
+    const optional = options.baseSetup && outcome instanceof Fault && !outcome.details.transient;
     if (outcome instanceof Error && !optional && !options.evenIfSetupFails) throw outcome;
     if (outcome && "snapshot" in outcome && setUpOn !== commit)
       outcome = await carryOver(at, outcome.snapshot, commit);

@@ -68,7 +68,7 @@ export function problemOf(error: unknown): Problem {
     return new Problem(error.cause instanceof pg.DatabaseError ? "unavailable" : error.code, error.message);
   }
   if (error instanceof Fault)
-    return new Problem(error.details.passing ? "unavailable" : "unprocessable", error.message);
+    return new Problem(error.details.transient ? "unavailable" : "unprocessable", error.message);
   // Class 22 is a value that Postgres cannot hold, such as a date in the year 0.
   if (error instanceof pg.DatabaseError && error.code?.startsWith("22")) {
     return new Problem("invalid", `Invalid value: ${error.message}`);

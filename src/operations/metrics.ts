@@ -34,7 +34,7 @@ function eventCounter(registry: Registry): (event: TaskEvent) => void {
   // Without labels they start at zero, so an alert sees the first one.
   const takeovers = counter("takeovers", "Cycles taken over from a dead or silent worker.");
   const rescues = counter("rescues", "Cycles that the sweep rescued.");
-  const retries = counter("retries", "Attempts put off after a passing fault.");
+  const retries = counter("retries", "Attempts put off after a transient fault.");
   const checks = new Histogram({
     name: "gatefleet_check_duration_seconds",
     help: "How long checks ran.",

@@ -107,7 +107,7 @@ async function prepare(services: Services, submission: Submission, options: Subm
       (mask) => mask(submission.description ?? ""),
       (error: unknown) => {
         // A change that is too large to scan is still submitted, and its task then says so.
-        if (error instanceof Fault && !error.details.passing)
+        if (error instanceof Fault && !error.details.transient)
           return "(Left out: it could not be checked for secrets.)";
         throw error;
       },

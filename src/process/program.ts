@@ -73,7 +73,7 @@ export async function runProgram(program: string, args: string[], options?: Prog
 export function startFault(program: string, error: NodeJS.ErrnoException): Fault {
   return error.code === "ENOENT"
     ? new Fault(`${program} is not installed, or not on PATH. Install it and try again.`)
-    : new Fault(`${program} could not be started: ${error.message}`, { passing: true });
+    : new Fault(`${program} could not be started: ${error.message}`, { transient: true });
 }
 
 /** Kills a child that was spawned `detached`, with the rest of its process group. */

@@ -139,7 +139,7 @@ describe("what a checkout cannot hold", () => {
     source.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", library.path, "vendor/lib");
     source.commit({});
     await expect(check("main", "true")).rejects.toMatchObject({
-      details: { passing: false, reason: expect.stringContaining("1 submodule (vendor/lib)") },
+      details: { transient: false, reason: expect.stringContaining("1 submodule (vendor/lib)") },
     });
     expect(await check("main", "echo ok", { setup: { run: "true", notNeeded: ["vendor"] } })).toBe("ok\n");
     const setup = {

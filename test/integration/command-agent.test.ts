@@ -82,7 +82,7 @@ describe("the command agent", () => {
   ])("is at fault after `%s`", async (run, reason) => {
     const timeoutSeconds = run.startsWith("sleep") ? 0.2 : 60;
     await expect(reject().fix(run, { timeoutSeconds })).rejects.toMatchObject({
-      details: { origin: "agent", passing: false, reason: expect.stringContaining(reason) },
+      details: { origin: "agent", transient: false, reason: expect.stringContaining(reason) },
     });
   });
 });
@@ -155,18 +155,18 @@ describe("pushing a fix", () => {
       push({ repository, commit: source.base, expected: head }).catch((error) => error.details);
 
     server.state.pushStatus = 503;
-    expect(await failure()).toMatchObject({ passing: true });
+    expect(await failure()).toMatchObject({ transient: true });
     server.state.pushStatus = 403;
-    expect(await failure()).toMatchObject({ passing: false });
+    expect(await failure()).toMatchObject({ transient: false });
     server.state.pushStatus = null;
     writeFileSync(join(server.path, "hooks/pre-receive"), "#!/bin/sh\necho Protected branch; exit 1", {
       mode: 0o755,
     });
     expect(await failure()).toMatchObject({
-      passing: false,
+      transient: false,
       reason: expect.stringContaining("Protected branch"),
     });
     await server.stop();
-    expect(await failure()).toMatchObject({ passing: true });
+    expect(await failure()).toMatchObject({ transient: true });
   });
 });

@@ -15,7 +15,7 @@ async function check(fields, files = { "a.txt": "a\n" }, { base, ...options } = 
 const failedWith = (finding) => ({ outcome: "failed", findings: [{ severity: "error", ...finding }] });
 const lastingFault = (reason) => ({
   name: "Fault",
-  details: { passing: false, reason: expect.stringContaining(reason) },
+  details: { transient: false, reason: expect.stringContaining(reason) },
 });
 const says = (text) => expect.stringContaining(text);
 
@@ -48,7 +48,7 @@ describe("exit codes", () => {
 
   it("fails on a crash, but does not blame the change for a signal from outside", async () => {
     expect(await check({ run: "kill -SEGV $$" })).toMatchObject(failedWith({ message: says("SIGSEGV") }));
-    await expect(check({ run: "kill -TERM $$" })).rejects.toMatchObject({ details: { passing: true } });
+    await expect(check({ run: "kill -TERM $$" })).rejects.toMatchObject({ details: { transient: true } });
   });
 
   it("blames a missing program on the change only if the base has it", async () => {

@@ -4,7 +4,7 @@ import { faultFrom, prepareReview } from "../support/review.ts";
 
 const look = call("list_files");
 const never = () => new Promise(() => {});
-const fault = (passing, text) => ({ passing, origin: "model", reason: expect.stringContaining(text) });
+const fault = (transient, text) => ({ transient, origin: "model", reason: expect.stringContaining(text) });
 
 afterEach(() => {
   vi.unstubAllEnvs();
@@ -53,8 +53,8 @@ describe.each(PROVIDERS)("a model over %s", (provider) => {
   });
 
   it.each([
-    [failWith(429, { retryAfter: 600 }), { passing: true, retryAfterSeconds: 600 }],
-    [failWith(401), { passing: false }],
+    [failWith(429, { retryAfter: 600 }), { transient: true, retryAfterSeconds: 600 }],
+    [failWith(401), { transient: false }],
   ])("is not waited for when that cannot help", async (reply, expected) => {
     const review = await prepareReview(provider, [look, reply]);
     expect(await faultFrom(review.run())).toMatchObject(expected);

@@ -187,7 +187,11 @@ describe.each(PROVIDERS)("a reviewer over %s", (provider) => {
 
     it("pays nothing for one that it could never finish", async () => {
       const review = await prepareReview(provider, [approve()], { source: change(), model: SMALL });
-      const lasting = (text) => ({ passing: false, origin: "model", reason: expect.stringContaining(text) });
+      const lasting = (text) => ({
+        transient: false,
+        origin: "model",
+        reason: expect.stringContaining(text),
+      });
       expect(await faultFrom(review.run({ maxIterations: 3 }))).toEqual(lasting("more than 5 pages"));
       expect(await faultFrom(review.run({ tokensUsed: 1_990_000 }))).toEqual(lasting("The diff alone"));
       expect(review.requests).toEqual([]);

@@ -85,7 +85,7 @@ describe.each(PROVIDERS)("a review over %s", (provider) => {
       BAD_REPLIES.map(([, reply]) => reply),
     );
     expect(await faultFrom(review.run({ maxIterations: BAD_REPLIES.length }))).toMatchObject({
-      passing: false,
+      transient: false,
       origin: "model",
       reason: expect.stringContaining("no valid verdict in 14 turns"),
     });

@@ -17,9 +17,9 @@ it.each([
   ["is not JSON", { run: "echo Scanning; cat out" }, false],
   ["did not write out", { run: "true", report: "out" }, false],
   ["over 32 MiB", { run: "cat out; head -c 34000000 /dev/zero" }, false],
-])("is broken when it says %s: %j", async (reason, fields, passing) => {
+])("is broken when it says %s: %j", async (reason, fields, transient) => {
   await expect(scanChange(undefined, clean, fields)).rejects.toMatchObject({
-    details: { passing, reason: expect.stringContaining(reason) },
+    details: { transient, reason: expect.stringContaining(reason) },
   });
 });
 

@@ -161,7 +161,7 @@ it("finds a secret in the last of thousands of files", async () => {
 it("refuses a file that is too large to scan", async () => {
   const repository = branch(undefined, { "huge.bin": Buffer.alloc(2 ** 27 + 1) });
   await expect(judge(repository)).rejects.toMatchObject({
-    details: { passing: false, reason: expect.stringContaining("huge.bin is over 128 MiB") },
+    details: { transient: false, reason: expect.stringContaining("huge.bin is over 128 MiB") },
   });
 });
 

@@ -106,11 +106,11 @@ describe("a failing setup", () => {
   it.each([
     ["sh: npm: not found", false],
     ["npm error code ECONNRESET", true],
-  ])("is a fault if it fails on the base too: %s", async (output, passing) => {
+  ])("is a fault if it fails on the base too: %s", async (output, transient) => {
     const { source, check } = makeProject({ ...FILES, "install.sh": `echo "${output}"; exit 1` });
     source.commitOn("feature", { "a.js": "feature" });
     await expect(check("feature", "true", { setup })).rejects.toMatchObject({
-      details: { passing, origin: "infra", reason: expect.stringContaining(output) },
+      details: { transient, origin: "infra", reason: expect.stringContaining(output) },
     });
   });
 

@@ -83,7 +83,7 @@ function play(script) {
           durationMs: 1,
           findings: [],
         };
-        const fault = { passing: true, origin: "infra", reason: "503" };
+        const fault = { transient: true, origin: "infra", reason: "503" };
         // The result names the commit that this attempt was given, which is what it really checked.
         return {
           type: "judge",

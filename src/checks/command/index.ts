@@ -68,7 +68,7 @@ const lacksReport = ({ result, reports }: Run) => succeeded(result) && typeof re
 async function requireJudgeable(check: CommandCheck, run: Run, runOnBase: () => Promise<Run>): Promise<void> {
   const { result, reports } = run;
   if (result.ending.kind === "signalled" && OUTSIDE_SIGNALS.includes(result.ending.signal)) {
-    throw new Fault(`${quoted(check)} ${describeFailure(result)}`, { passing: true });
+    throw new Fault(`${quoted(check)} ${describeFailure(result)}`, { transient: true });
   }
   if (lacksProgram(run) && lacksProgram(await runOnBase())) {
     throw new Fault(

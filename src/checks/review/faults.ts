@@ -31,20 +31,20 @@ export function classifyFailure(review: Review, error: unknown): Fault {
     mask(apiKey ? said.replaceAll(apiKey, "[API key]") : said).replace(/\s+/g, " "),
     400,
   );
-  const passing = (reason: string) =>
+  const transient = (reason: string) =>
     new Fault(reason, {
       origin: "model",
-      passing: true,
+      transient: true,
       retryAfterSeconds: readRetryAfter(responseHeaders?.["retry-after"], Date.now()),
     });
 
   const model = `The model ${check.model.name}`;
-  if (status === undefined) return passing(`${model} could not be reached: ${detail}`);
-  if (status < 300) return passing(`${model} sent an answer that could not be read: ${detail}`);
+  if (status === undefined) return transient(`${model} could not be reached: ${detail}`);
+  if (status < 300) return transient(`${model} sent an answer that could not be read: ${detail}`);
   const answered = `${model} answered ${status}: ${detail}`;
-  if (status === 408 || status === 409 || status === 429) return passing(answered);
+  if (status === 408 || status === 409 || status === 429) return transient(answered);
   if (status === 413 || OVERFLOW.test(said)) return overflowFault(review, answered);
-  if (status >= 500) return passing(answered);
+  if (status >= 500) return transient(answered);
   return modelFault(`${answered} (${advise(review, status)})`);
 }
 

@@ -72,7 +72,7 @@ export async function connectModel(review: Review, system: string, definitions: 
     };
   }
 
-  /** With nothing paid for yet, a passing fault goes straight to the queue, where waiting holds no slot. */
+  /** With nothing paid for yet, a transient fault goes straight to the queue, where waiting holds no slot. */
   return async (messages: ModelMessage[], { paidFor }: { paidFor: boolean }): Promise<Reply> => {
     const giveUpAtMs = Math.min(Date.now() + MAX_WAIT_SECONDS * 1000, review.deadlineMs);
     for (let retries = 0; ; retries++) {
@@ -85,7 +85,7 @@ export async function connectModel(review: Review, system: string, definitions: 
         const seconds =
           (fault.details.retryAfterSeconds ?? 2 ** retries) + Math.random() * 0.1 * 2 ** retries;
         const worthWaiting = paidFor && retries < MAX_RETRIES && Date.now() + seconds * 1000 < giveUpAtMs;
-        if (!fault.details.passing || !worthWaiting) throw fault;
+        if (!fault.details.transient || !worthWaiting) throw fault;
         review.log(`${fault.message} Trying again in ${plural(Math.round(seconds), "second")}.`);
         await sleep(seconds * 1000, undefined, { signal: review.signal });
       }

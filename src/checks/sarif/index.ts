@@ -47,7 +47,7 @@ async function dropInherited(
   } catch (error) {
     // Some scanners fail when there is nothing to scan yet. What is in a new file needs no base to be new.
     const added = new Set(entries.flatMap(({ file }) => (file.status === "added" ? file.path : [])));
-    const isLasting = error instanceof Fault && !error.details.passing;
+    const isLasting = error instanceof Fault && !error.details.transient;
     if (isLasting && head.every(({ path }) => added.has(path ?? ""))) return head;
     throw error;
   }

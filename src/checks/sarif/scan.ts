@@ -39,11 +39,11 @@ export async function scanCommit(
   });
   const scanner = commit === "base" ? "On the base commit, the scanner" : "The scanner";
 
-  function broken(what: string, passing: boolean): Fault {
+  function broken(what: string, transient: boolean): Fault {
     context.log(result.output);
     const output = clip(context.mask(result.output).trim(), MAX_QUOTED_CHARS);
     const lines = [`${scanner}${what}.`, output && `It printed:\n${output}`, result.withheld];
-    return new Fault(lines.filter(Boolean).join("\n"), { passing });
+    return new Fault(lines.filter(Boolean).join("\n"), { transient });
   }
 
   const killedBy = killerOf(result);

@@ -81,7 +81,7 @@ function enforceDeadline(draft: Draft): void {
     const broken = { name, outcome: "broken" as const, durationMs: 0, findings: [], reason };
     draft.record("rescued", { reason: "deadline", action: "end_wait" });
     const checks = [...results.filter((result) => result.name !== name), broken];
-    conclude(draft, cycle, checks, { passing: false, origin: "infra", reason });
+    conclude(draft, cycle, checks, { transient: false, origin: "infra", reason });
   } else if (task.status === "awaiting_correction" && correction) {
     const seconds = agentOf(task, draft.rules.policy).timeoutSeconds;
     const what = delivered ? "submitted no new commit" : "did not accept the correction";

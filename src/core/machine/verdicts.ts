@@ -34,7 +34,7 @@ export function conclude(draft: Draft, cycle: Cycle, checks: CheckResult[], faul
   if (missing) {
     draft.note({ results: checks });
     const reason = `Check "${missing.name}" has no result.`;
-    return defer(draft, cycle, fault ?? { passing: false, origin: "infra", reason });
+    return defer(draft, cycle, fault ?? { transient: false, origin: "infra", reason });
   }
 
   const none = checks.every((check) => check.outcome === "skipped");
@@ -77,7 +77,7 @@ export function defer(draft: Draft, cycle: Cycle, fault: FaultDetails): void {
   // A webhook is tried until it accepts, so the agent's time-out ends its retries instead of their number.
   const endless = cycle.nextAction === "correct" && agent.type === "webhook";
   const delay = delays[cycle.faults] ?? (endless ? delays.at(-1) : undefined);
-  if (!fault.passing) return draft.block(cycle.gate, fault.origin, fault.reason);
+  if (!fault.transient) return draft.block(cycle.gate, fault.origin, fault.reason);
   if (delay === undefined) {
     return draft.block(
       cycle.gate,
