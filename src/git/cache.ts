@@ -18,6 +18,8 @@ export interface CacheOptions {
   sandbox: SandboxMode;
   /** What `prune` brings the repositories, checkouts and setup caches down to. */
   maxBytes: number;
+  /** Called before a sandboxed command is given the network. It throws a Fault to refuse the command. */
+  guardNetwork?: () => Promise<void>;
 }
 
 export interface Cache {
@@ -64,10 +66,11 @@ export function openCache(options: CacheOptions): Cache {
         createWorkspaces(async () => {
           const projectFolder = join(home(), "projects", digest([remote.url, request.scope]));
           mkdirSync(projectFolder, { recursive: true, mode: 0o700 });
-          const { sandbox } = options;
+          const { sandbox, guardNetwork } = options;
           return {
             home: home(),
             sandbox,
+            guardNetwork,
             store: store(),
             scratch: await openScratch(),
             projectFolder,

@@ -11,6 +11,7 @@ export interface Site {
   /** gatefleet's data directory. */
   home: string;
   sandbox: SandboxMode;
+  guardNetwork: (() => Promise<void>) | undefined;
   store: Store;
   scratch: Scratch;
   /** Holds the project's idle checkouts and setup caches. */
@@ -18,13 +19,14 @@ export interface Site {
   request: WorkspaceRequest;
 }
 
-export function runIn(
-  { home, sandbox, store, request }: Site,
+export async function runIn(
+  { home, sandbox, guardNetwork, store, request }: Site,
   checkout: Checkout,
   command: Command,
   options: RunOptions,
   atFixedPath = false,
 ): Promise<CommandResult> {
+  if (command.network && sandbox === "bwrap") await guardNetwork?.();
   const place = {
     sandbox,
     tree: checkout.tree,
