@@ -2,7 +2,7 @@ import type { Logger } from "pino";
 import type { Worker, WorkerOptions } from "../workers/worker.ts";
 import type { Config } from "./config.ts";
 import type { TaskKey } from "./core/names.ts";
-import type { Cache } from "./git/cache.ts";
+import type { Cache } from "./workspace/cache.ts";
 import { logEvents } from "./log.ts";
 import type { Services } from "./operations/services.ts";
 import { Waiters } from "./operations/waiters.ts";
@@ -46,7 +46,7 @@ export async function openApp(config: Config, logger?: Logger): Promise<App> {
     migrated: 0,
     waiters: new Waiters(store.signals),
     cache: () =>
-      (cache ??= import("./git/cache.ts").then(({ openCache }) =>
+      (cache ??= import("./workspace/cache.ts").then(({ openCache }) =>
         openCache({ home: config.home, sandbox: config.sandbox, maxBytes: config.cacheMaxBytes }),
       )),
     async repository(url, { forge }) {

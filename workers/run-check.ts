@@ -5,7 +5,7 @@ import { Fault } from "../src/core/errors.ts";
 import type { Judgement } from "../src/core/findings.ts";
 import { keyOf } from "../src/core/names.ts";
 import type { Check } from "../src/core/policy/policy.ts";
-import { SetupFailure } from "../src/git/types.ts";
+import { SetupFailure } from "../src/workspace/types.ts";
 import type { Attempt } from "./attempt.ts";
 import type { Crew } from "./crew.ts";
 import { WIND_DOWN_MS, type Workbench } from "./workbench.ts";

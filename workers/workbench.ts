@@ -1,7 +1,8 @@
 import { openScene, type Scene } from "../src/checks/scene.ts";
 import type { CustomContext } from "../src/checks/custom.ts";
 import { Fault } from "../src/core/errors.ts";
-import type { Change, OpenOptions, Workspace, Workspaces } from "../src/git/types.ts";
+import type { Change } from "../src/git/types.ts";
+import type { CachedRepository, OpenOptions, Workspace, Workspaces } from "../src/workspace/types.ts";
 import type { Services } from "../src/operations/services.ts";
 import { BoundedOutput } from "../src/process/output.ts";
 import type { Attempt, Step } from "./attempt.ts";
@@ -33,7 +34,7 @@ export class Workbench {
       new Fault(`The change could not be read within ${PREPARE_SECONDS} s.`, { transient: true });
     const limit = { seconds: PREPARE_SECONDS, timedOut, windDownMs: WIND_DOWN_MS };
     const life = (this.#life = new AbortController());
-    const startEarly = (change: Change) => {
+    const startEarly = (change: Change<CachedRepository>) => {
       this.#early = this.#treesOf(change, life.signal).open();
       this.#early.catch(() => {});
     };
@@ -42,7 +43,7 @@ export class Workbench {
     );
   }
 
-  get change(): Change {
+  get change(): Change<CachedRepository> {
     if (this.scene.change) return this.scene.change;
     throw new Fault("The round has no repository. Give the project one, and submit again.");
   }
@@ -52,7 +53,7 @@ export class Workbench {
     return this.#treesOf(this.change, this.#during(signal));
   }
 
-  #treesOf(change: Change, life: AbortSignal): Workspaces {
+  #treesOf(change: Change<CachedRepository>, life: AbortSignal): Workspaces {
     const { task, rules } = this.#attempt.claim;
     return (this.#workspaces ??= change.repository.workspaces({
       scope: task.projectId,

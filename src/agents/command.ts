@@ -1,11 +1,12 @@
 import type { Correction } from "../core/correction.ts";
 import { Fault } from "../core/errors.ts";
 import type { Agent } from "../core/policy/policy.ts";
-import { CHECKOUT_CONFIG } from "../git/checkout.ts";
+import { CHECKOUT_CONFIG } from "../workspace/checkout.ts";
 import { mergeBase } from "../git/pin.ts";
 import { isCommitId } from "../git/refs.ts";
 import { complaintOf } from "../git/remote.ts";
-import type { Repository, Workspace, Workspaces } from "../git/types.ts";
+import type { Repository } from "../git/types.ts";
+import type { Workspace, Workspaces } from "../workspace/types.ts";
 import { describeFailure, succeeded } from "../process/command.ts";
 import { quote } from "../process/mounts.ts";
 import { ProgramError } from "../process/program.ts";

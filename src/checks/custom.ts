@@ -3,7 +3,7 @@ import { Fault, messageOf } from "../core/errors.ts";
 import { findingSchema, type Judgement } from "../core/findings.ts";
 import type { Gate } from "../core/gates.ts";
 import { parseInput } from "../core/names.ts";
-import type { Workspace } from "../git/types.ts";
+import type { Workspace } from "../workspace/types.ts";
 
 /** What a `custom` check or agent is given. */
 export interface CustomContext {

@@ -1,17 +1,18 @@
 import { grantsOf, modelKeysOf, type Policy } from "../core/policy/policy.ts";
 import type { Rules, Task } from "../core/task.ts";
-import type { Change, Repository } from "../git/types.ts";
+import type { Change } from "../git/types.ts";
+import type { CachedRepository } from "../workspace/types.ts";
 import type { Mask } from "./results.ts";
 
 /** A round's change, and the mask for all that is said about it. */
 export interface Scene {
   /** Null when the head is an opaque revision. */
-  change: Change | null;
+  change: Change<CachedRepository> | null;
   mask: Mask;
 }
 
 interface Source {
-  repository(repo: string, policy: Policy): Promise<Repository>;
+  repository(repo: string, policy: Policy): Promise<CachedRepository>;
 }
 
 interface Round {
@@ -27,7 +28,7 @@ export async function openScene(
   source: Source,
   { task: { base, head }, rules: { repo, policy } }: Round,
   signal: AbortSignal,
-  whileScanning?: (change: Change) => void,
+  whileScanning?: (change: Change<CachedRepository>) => void,
 ): Promise<Scene> {
   // Without a repository there are no commands, and so no passed values either.
   if (repo === null || base === null) return { change: null, mask: unmasked };

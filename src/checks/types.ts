@@ -1,5 +1,6 @@
 import type { Finding, Judgement } from "../core/findings.ts";
-import type { Change, OpenOptions, Workspace } from "../git/types.ts";
+import type { Change } from "../git/types.ts";
+import type { OpenOptions, Workspace } from "../workspace/types.ts";
 
 /** The cycle waits, without a slot, for something that only the outside can supply. */
 export type Parked = { outcome: "parked"; timeoutSeconds: number } & (

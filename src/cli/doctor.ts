@@ -4,7 +4,7 @@ import { type Config, readConfig } from "../config.ts";
 import { messageOf } from "../core/errors.ts";
 import { GATES } from "../core/gates.ts";
 import { grantsOf, modelKeysOf, type Policy } from "../core/policy/policy.ts";
-import { checkRemote } from "../git/cache.ts";
+import { checkRemote } from "../git/refs.ts";
 import { git } from "../git/git.ts";
 import { listProjects } from "../operations/projects.ts";
 import { findProgram, probeSandbox } from "../process/probe.ts";

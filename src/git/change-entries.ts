@@ -2,7 +2,7 @@ import { CHANGE_LIMITS, tooLarge } from "./change-limits.ts";
 import type { Change, ChangedFile } from "./types.ts";
 
 /** A changed file and its contents' object ids. A submodule has none. */
-export interface Entry {
+export interface DiffEntry {
   file: ChangedFile;
   /** One for each parent that has the file. */
   oldBlobs: string[];
@@ -14,7 +14,7 @@ export interface Entry {
 export interface CommitEntries {
   commit: string;
   /** For a merge, the files that differ from every parent. */
-  entries: Entry[];
+  entries: DiffEntry[];
 }
 
 /** Neither git's settings nor the change's .gitmodules may hide a file. */
@@ -25,10 +25,10 @@ export const DIFF_TREE = ["diff-tree", ...EVERY_FILE, "--find-renames", "-l2000"
 
 const STATUSES: Record<string, ChangedFile["status"]> = { A: "added", D: "deleted", R: "renamed" };
 
-const listed = new WeakMap<Change, Promise<Entry[]>>();
+const listed = new WeakMap<Change, Promise<DiffEntry[]>>();
 
 /** The files that differ between the base and the head. git is asked once for each change. */
-export function entriesOf(change: Change, signal?: AbortSignal): Promise<Entry[]> {
+export function entriesOf(change: Change, signal?: AbortSignal): Promise<DiffEntry[]> {
   let entries = listed.get(change);
   if (!entries) {
     entries = listEntries(change, signal);
@@ -38,8 +38,8 @@ export function entriesOf(change: Change, signal?: AbortSignal): Promise<Entry[]
   return entries;
 }
 
-async function listEntries({ repository, base, head }: Change, signal?: AbortSignal): Promise<Entry[]> {
-  const entries: Entry[] = [];
+async function listEntries({ repository, base, head }: Change, signal?: AbortSignal): Promise<DiffEntry[]> {
+  const entries: DiffEntry[] = [];
   for await (const entry of parseRaw(repository.stream([...DIFF_TREE, ...RAW, base, head], { signal }))) {
     if (typeof entry !== "string" && entries.push(entry) > CHANGE_LIMITS.files) {
       throw tooLarge(`it touches more than ${CHANGE_LIMITS.files} files`);
@@ -70,7 +70,7 @@ export async function readCommits(change: Change, signal?: AbortSignal): Promise
 }
 
 /** Reads `--raw -z` output: entries, and the commit ids that `git log` puts between them. */
-async function* parseRaw(chunks: AsyncIterable<Buffer>): AsyncGenerator<Entry | string> {
+async function* parseRaw(chunks: AsyncIterable<Buffer>): AsyncGenerator<DiffEntry | string> {
   let rest: Buffer = Buffer.alloc(0);
   let header = "";
   let paths: string[] = [];
@@ -90,7 +90,7 @@ async function* parseRaw(chunks: AsyncIterable<Buffer>): AsyncGenerator<Entry | 
 }
 
 /** A header is a colon for each parent, then the modes, the ids and the status. */
-function toEntry(header: string, paths: string[]): Entry {
+function toEntry(header: string, paths: string[]): DiffEntry {
   const sides = header.lastIndexOf(":") + 2;
   const fields = header.slice(sides - 1).split(" ");
   const blobs = fields

@@ -1,6 +1,3 @@
-import type { Setup } from "../core/policy/setup.ts";
-import type { Command, CommandResult, RunOptions } from "../process/types.ts";
-
 export interface Remote {
   /** A URL, or an absolute path. */
   url: string;
@@ -30,72 +27,11 @@ export interface Repository {
   git(args: string[], options?: GitOptions): Promise<Buffer>;
   /** The same for output of any size. Leaving the loop ends git. */
   stream(args: string[], options?: GitOptions): AsyncIterable<Buffer>;
-  /** Hands out trees for one gate run or agent run. */
-  workspaces(request: WorkspaceRequest): Workspaces;
 }
 
 export interface GitOptions {
   stdin?: string | Buffer;
   signal?: AbortSignal;
-}
-
-export interface WorkspaceRequest {
-  /** The project. Nothing that is kept between changes is shared across scopes. */
-  scope: string;
-  base: string;
-  head: string;
-  setup: Setup | undefined;
-  /** False for a fork's pull request: no command gets the variables that the policy names. */
-  passVariables: boolean;
-  signal: AbortSignal;
-  /** Receives the output of `setup`. */
-  log: (text: string) => void;
-}
-
-export interface OpenOptions {
-  /** Default: `head`. */
-  commit?: "head" | "base";
-  /** For scanners: undo whatever `setup` did to tracked files, so that it cannot hide them from the scan. */
-  restoreTracked?: boolean;
-  /** For scanners: use what `setup` makes of the base, so that none of the change's code has run in the tree. */
-  baseSetup?: boolean;
-  /** For agents: a tree that cannot be set up is handed out as it is, since that may be what needs fixing. */
-  evenIfSetupFails?: boolean;
-}
-
-export interface Workspaces {
-  /**
-   * A pristine tree, set up, in which git works. `setup` runs at most once for each commit.
-   * Throws SetupFailure when setup works on the base but not on the head, and a Fault when it works on neither.
-   */
-  open(options?: OpenOptions): Promise<Workspace>;
-  /** Gives back every tree opened so far. Called after each check. */
-  release(): Promise<void>;
-  /** Also drops what was kept between checks. */
-  close(): Promise<void>;
-}
-
-export interface Workspace {
-  /** The tree's root, for the worker and for commands alike. */
-  readonly path: string;
-  run(command: Command, options: RunOptions): Promise<CommandResult>;
-  /** The regular files that match a glob, relative to the root and sorted. Links are not followed. */
-  find(glob: string): Promise<string[]>;
-  /** A regular file's bytes; null if there is none inside the tree. Throws a Fault past `maxBytes`. */
-  read(path: string, maxBytes: number): Promise<Buffer | null>;
-  /** Removes a file inside the tree, such as a stale report that the change committed. */
-  remove(path: string): Promise<void>;
-}
-
-/** `setup` works on the base and fails on the change, so the change is at fault. */
-export class SetupFailure extends Error {
-  override readonly name = "SetupFailure";
-  readonly result: CommandResult;
-
-  constructor(result: CommandResult) {
-    super("setup works on the base but fails on this change");
-    this.result = result;
-  }
 }
 
 export interface ChangedFile {
@@ -107,8 +43,8 @@ export interface ChangedFile {
 }
 
 /** The diff from a merge base to a head. It is read from the cache, never from a tree that the change's code ran in. */
-export interface Change {
-  readonly repository: Repository;
+export interface Change<Source extends Repository = Repository> {
+  readonly repository: Source;
   readonly base: string;
   readonly head: string;
   /** Every changed file. Throws a Fault when the change is past a stated limit. */

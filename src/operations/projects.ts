@@ -47,7 +47,7 @@ async function checkRepository(services: Services, repo: string, policy: Policy)
         "Use a git credential helper, an SSH key or the policy's forge block.",
     );
   }
-  const { checkRemote } = await import("../git/cache.ts");
+  const { checkRemote } = await import("../git/refs.ts");
   await checkRemote((await services.repository(repo, policy)).remote);
 }
 

@@ -1,7 +1,7 @@
 import type { Config } from "../config.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import type { Cache } from "../git/cache.ts";
-import type { Repository } from "../git/types.ts";
+import type { Cache } from "../workspace/cache.ts";
+import type { CachedRepository } from "../workspace/types.ts";
 import type { Store } from "../store/store.ts";
 import type { Waiters } from "./waiters.ts";
 
@@ -13,5 +13,5 @@ export interface Services {
   /** Loaded on first use: a project without a repository never needs it. */
   cache: () => Promise<Cache>;
   /** The cached repository, with the credentials that the policy's forge gives. */
-  repository(repo: string, policy: Policy): Promise<Repository>;
+  repository(repo: string, policy: Policy): Promise<CachedRepository>;
 }

@@ -2,7 +2,7 @@ import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { setupSchema } from "../../src/core/policy/setup.ts";
-import { SetupFailure } from "../../src/git/types.ts";
+import { SetupFailure } from "../../src/workspace/types.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { SANDBOX_MODES, makeProject, sh } from "../support/workspaces.ts";
 

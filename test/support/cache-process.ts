@@ -1,5 +1,5 @@
 // A process that uses a cache as a worker does: pins a ref and runs each line as a gate, printing the output.
-import { openCache } from "../../src/git/cache.ts";
+import { openCache } from "../../src/workspace/cache.ts";
 
 const { home, sandbox, url, head, lines, uid, repeat } = JSON.parse(process.argv[2]);
 if (uid) {

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import { openCache } from "../../src/git/cache.ts";
+import { openCache } from "../../src/workspace/cache.ts";
 import { readChange } from "../../src/git/change.ts";
 import { temporaryFolder } from "./temporary.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { onTestFinished } from "vitest";
 import { setupSchema } from "../../src/core/policy/setup.ts";
-import { openCache } from "../../src/git/cache.ts";
+import { openCache } from "../../src/workspace/cache.ts";
 import { hasSandbox } from "./programs.ts";
 import { makeRepository } from "./repository.ts";
 import { temporaryFolder } from "./temporary.ts";

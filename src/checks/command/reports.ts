@@ -1,7 +1,7 @@
 import { Fault } from "../../core/errors.ts";
 import type { Finding } from "../../core/findings.ts";
 import { clip, firstLine, plural } from "../../core/text.ts";
-import type { Workspace } from "../../git/types.ts";
+import type { Workspace } from "../../workspace/types.ts";
 import { withoutNoise } from "./excerpt.ts";
 import { InvalidReport, MAX_FAILURES, type Tally, tallyReport, type TestFailure } from "./junit.ts";
 import type { Places } from "./places.ts";

@@ -1,6 +1,6 @@
 import type { Finding } from "../../core/findings.ts";
 import { firstLine } from "../../core/text.ts";
-import type { Entry } from "../../git/change-entries.ts";
+import type { DiffEntry } from "../../git/change-entries.ts";
 import { readObjects } from "../../git/change-objects.ts";
 import type { CheckContext } from "../types.ts";
 
@@ -19,7 +19,7 @@ const READERS: [name: RegExp, read: (text: string) => Parts][] = [
 ];
 
 /** Warns of each such part that differs between the base and the head. */
-export async function findManifestEdits(entries: Entry[], context: CheckContext): Promise<Finding[]> {
+export async function findManifestEdits(entries: DiffEntry[], context: CheckContext): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const [name, read] of READERS) {
     const manifests = entries.filter(({ file }) => name.test(file.path) || name.test(file.oldPath ?? ""));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { clip, plural } from "../../core/text.ts";
-import type { Workspace } from "../../git/types.ts";
+import type { Workspace } from "../../workspace/types.ts";
 import type { Ending } from "../../process/types.ts";
 import type { Reply } from "./conversation.ts";
 import { Refusal, type Review, sizesOf } from "./review.ts";

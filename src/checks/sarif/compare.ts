@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Entry } from "../../git/change-entries.ts";
+import type { DiffEntry } from "../../git/change-entries.ts";
 import { readObjects } from "../../git/change-objects.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
@@ -31,7 +31,7 @@ const KEYS: ((sighting: Sighting) => unknown[] | false)[] = [
 /** The head's alerts that the base does not have. */
 export async function findIntroduced(
   alerts: { base: Alert[]; head: Alert[] },
-  entries: Entry[],
+  entries: DiffEntry[],
   context: CheckContext,
 ): Promise<Alert[]> {
   if (alerts.base.length === 0) return alerts.head;

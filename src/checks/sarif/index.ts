@@ -1,7 +1,7 @@
 import { Fault } from "../../core/errors.ts";
 import { type Finding, isError, judge, type Judgement } from "../../core/findings.ts";
 import type { SarifCheck } from "../../core/policy/scanners.ts";
-import { type Entry, entriesOf } from "../../git/change-entries.ts";
+import { type DiffEntry, entriesOf } from "../../git/change-entries.ts";
 import type { CheckContext } from "../types.ts";
 import { findIntroduced } from "./compare.ts";
 import type { Alert, Report } from "./report.ts";
@@ -21,7 +21,7 @@ export async function runSarifCheck(check: SarifCheck, context: CheckContext): P
 }
 
 /** An old file that the scanner cannot read must not block every change. One that this change touches was not judged. */
-function describeGaps({ unscanned }: Report, entries: Entry[]): Finding[] {
+function describeGaps({ unscanned }: Report, entries: DiffEntry[]): Finding[] {
   const touched = new Set(entries.map(({ file }) => file.path));
   return unscanned.map(({ path, message }) => {
     if (touched.has(path))
@@ -39,7 +39,7 @@ async function dropInherited(
   check: SarifCheck,
   context: CheckContext,
   head: Alert[],
-  entries: Entry[],
+  entries: DiffEntry[],
 ): Promise<Alert[]> {
   let base: Alert[];
   try {

@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { shortCommit } from "../../core/text.ts";
-import { type CommitEntries, type Entry, entriesOf, readCommits } from "../../git/change-entries.ts";
+import { type CommitEntries, type DiffEntry, entriesOf, readCommits } from "../../git/change-entries.ts";
 import { tooLarge } from "../../git/change-limits.ts";
 import { readObjects } from "../../git/change-objects.ts";
 import type { Change } from "../../git/types.ts";
@@ -80,7 +80,12 @@ async function scanAfresh(change: Change, signal?: AbortSignal): Promise<Scan> {
 
 const valuesOf = (secrets: Secret[]) => new Set(secrets.map(({ value }) => value));
 
-function findLeaks(head: string, entries: Entry[], commits: CommitEntries[], secretsIn: SecretsIn): Leak[] {
+function findLeaks(
+  head: string,
+  entries: DiffEntry[],
+  commits: CommitEntries[],
+  secretsIn: SecretsIn,
+): Leak[] {
   // Parents come first, so a secret that a commit inherits and no earlier commit brought in is from outside the change.
   const old = valuesOf(entries.flatMap(({ oldBlobs }) => secretsIn(...oldBlobs)));
   const brought = new Map<string, Leak>();
@@ -112,7 +117,7 @@ function findLeaks(head: string, entries: Entry[], commits: CommitEntries[], sec
 }
 
 /** The secrets that a file has at the head and lacked at the base. One that another file lost has only moved. */
-function findGained(entries: Entry[], secretsIn: SecretsIn): (Secret & { path: string })[] {
+function findGained(entries: DiffEntry[], secretsIn: SecretsIn): (Secret & { path: string })[] {
   const lost = new Set<string>();
   const gained = entries.flatMap(({ file, oldBlobs, blob }) => {
     const [before, after] = [valuesOf(secretsIn(...oldBlobs)), secretsIn(blob)];

@@ -1,16 +1,14 @@
 import { mkdirSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { openBareRepository } from "../git/bare-repository.ts";
+import { openRepository } from "../git/repository.ts";
+import type { Remote } from "../git/types.ts";
 import type { SandboxMode } from "../process/types.ts";
-import { git, streamGit } from "./git.ts";
-import { openStore } from "./objects.ts";
-import { ensure, pin } from "./pin.ts";
 import { prune } from "./prune.ts";
 import { Scratch } from "./scratch.ts";
 import { digest } from "./setup.ts";
-import type { Remote, Repository } from "./types.ts";
+import type { CachedRepository } from "./types.ts";
 import { createWorkspaces } from "./workspaces.ts";
-
-export { checkRemote } from "./refs.ts";
 
 export interface CacheOptions {
   /** gatefleet's data directory. Any number of processes on one host may share it. */
@@ -23,7 +21,7 @@ export interface CacheOptions {
 }
 
 export interface Cache {
-  repository(remote: Remote): Repository;
+  repository(remote: Remote): CachedRepository;
   /** Frees what dead processes left, and what is over the limit. Safe beside running checks. */
   prune(): Promise<void>;
   /** Removes this process's own files. Idle checkouts stay for the next process. */
@@ -49,29 +47,21 @@ export function openCache(options: CacheOptions): Cache {
     }));
   }
 
-  function repository(remote: Remote): Repository {
+  function repository(remote: Remote): CachedRepository {
     const gitDir = join(home(), "repositories", `${digest(remote.url)}.git`);
-    const store = () => {
-      openStore({ gitDir, remote });
-      return { gitDir, remote };
-    };
     return {
-      gitDir,
-      remote,
-      pin: async (refs, signal) => pin(store(), refs, signal),
-      ensure: async (commits, signal) => ensure(store(), commits, signal),
-      git: async (args, call) => git(args, { ...call, cwd: store().gitDir }),
-      stream: (args, call) => streamGit(args, { ...call, cwd: store().gitDir }),
+      ...openRepository(gitDir, remote),
       workspaces: (request) =>
         createWorkspaces(async () => {
           const projectFolder = join(home(), "projects", digest([remote.url, request.scope]));
           mkdirSync(projectFolder, { recursive: true, mode: 0o700 });
+          openBareRepository({ gitDir, remote });
           const { sandbox, guardNetwork } = options;
           return {
             home: home(),
             sandbox,
             guardNetwork,
-            store: store(),
+            bare: { gitDir, remote },
             scratch: await openScratch(),
             projectFolder,
             request,

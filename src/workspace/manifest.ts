@@ -46,7 +46,7 @@ async function pace(entries: number): Promise<void> {
   await setImmediate();
 }
 
-/** Records a folder that only trusted code has written since `earlier` was swept. */
+/** Records a folder that only trusted code has written since `removeTouched` went through it with `earlier`. */
 export async function record(path: string, earlier?: Manifest): Promise<Manifest> {
   const stamp = stampOf(path);
   const earlierFolders = new Map(earlier?.folders);
@@ -66,18 +66,18 @@ export async function record(path: string, earlier?: Manifest): Promise<Manifest
 }
 
 /** Takes away whatever was touched or added since the manifest. Git then puts back what is missing. */
-export async function sweep(path: string, manifest: Manifest, scratch: Scratch): Promise<void> {
-  if (isUntouched(path, manifest.stamp)) return sweepInside(path, manifest, scratch);
+export async function removeTouched(path: string, manifest: Manifest, scratch: Scratch): Promise<void> {
+  if (isUntouched(path, manifest.stamp)) return removeTouchedInside(path, manifest, scratch);
   // A touched folder is replaced, since its own attributes may have changed. Untouched subfolders move over.
   const old = scratch.discard(onDisk(path));
   if (!old || !lstatSync(old).isDirectory()) return;
   mkdirSync(onDisk(path));
   const kept = manifest.folders.filter(([name, { stamp }]) => isUntouched(`${toBytes(old)}/${name}`, stamp));
   for (const [name] of kept) move(onDisk(`${toBytes(old)}/${name}`), onDisk(`${path}/${name}`));
-  for (const [name, folder] of kept) await sweepInside(`${path}/${name}`, folder, scratch);
+  for (const [name, folder] of kept) await removeTouchedInside(`${path}/${name}`, folder, scratch);
 }
 
-async function sweepInside(path: string, manifest: Manifest, scratch: Scratch): Promise<void> {
+async function removeTouchedInside(path: string, manifest: Manifest, scratch: Scratch): Promise<void> {
   for (const [name, stamp] of manifest.files) {
     if (isUntouched(`${path}/${name}`, stamp)) continue;
     rmSync(onDisk(`${path}/${name}`), { force: true });
@@ -86,7 +86,7 @@ async function sweepInside(path: string, manifest: Manifest, scratch: Scratch): 
   await pace(manifest.files.length);
   for (const [name, folder] of manifest.folders) {
     const child = `${path}/${name}`;
-    if (isUntouched(child, folder.stamp)) await sweepInside(child, folder, scratch);
+    if (isUntouched(child, folder.stamp)) await removeTouchedInside(child, folder, scratch);
     else if (scratch.discard(onDisk(child))) await pace(REMOVAL_COST);
   }
 }

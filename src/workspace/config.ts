@@ -2,25 +2,25 @@ import { join } from "node:path";
 import { runCommand } from "../process/command.ts";
 import type { Command, CommandResult, RunOptions, SandboxMode } from "../process/types.ts";
 import type { Checkout } from "./checkout.ts";
-import type { Store } from "./objects.ts";
+import type { BareRepository } from "../git/bare-repository.ts";
 import type { Scratch } from "./scratch.ts";
 import type { WorkspaceRequest } from "./types.ts";
 
 /** All that the trees of one gate run or agent run have in common. */
-export interface Site {
+export interface WorkspaceConfig {
   /** gatefleet's data directory. */
   home: string;
   sandbox: SandboxMode;
   guardNetwork: (() => Promise<void>) | undefined;
-  store: Store;
+  bare: BareRepository;
   scratch: Scratch;
   /** Holds the project's idle checkouts and setup caches. */
   projectFolder: string;
   request: WorkspaceRequest;
 }
 
-export async function runIn(
-  { home, sandbox, guardNetwork, store, request }: Site,
+export async function runInCheckout(
+  { home, sandbox, guardNetwork, bare, request }: WorkspaceConfig,
   checkout: Checkout,
   command: Command,
   options: RunOptions,
@@ -31,7 +31,7 @@ export async function runIn(
     sandbox,
     tree: checkout.tree,
     home: checkout.home,
-    readable: [join(store.gitDir, "objects")],
+    readable: [join(bare.gitDir, "objects")],
     hidden: [home],
     variables: { GATEFLEET_BASE: request.base, GATEFLEET_HEAD: request.head },
     atFixedPath,

@@ -14,10 +14,10 @@ import { Fault } from "../core/errors.ts";
 import { shortCommit } from "../core/text.ts";
 import { homeFiles, writeFiles } from "../process/home.ts";
 import { ProgramError } from "../process/program.ts";
-import { git } from "./git.ts";
-import { type Manifest, record, sweep, toBytes } from "./manifest.ts";
-import { NO_CONVERSIONS, type Store, isShallow, touch } from "./objects.ts";
-import { complaintOf, withoutCredentials } from "./remote.ts";
+import { git } from "../git/git.ts";
+import { type Manifest, record, removeTouched, toBytes } from "./manifest.ts";
+import { NO_CONVERSIONS, type BareRepository, isShallow, touch } from "../git/bare-repository.ts";
+import { complaintOf, withoutCredentials } from "../git/remote.ts";
 import { type Scratch, hasCode, move, newName } from "./scratch.ts";
 
 /** On tmpfs, a write through a memory map can leave a file's change time as it was. */
@@ -41,25 +41,25 @@ export class Checkout {
   readonly home: string;
   /** Undefined while the tree is in no known state. */
   manifest: Manifest | undefined;
-  readonly #store: Store;
+  readonly #bare: BareRepository;
   readonly #scratch: Scratch;
-  readonly #shelf: string;
+  readonly #pool: string;
 
-  /** Takes a checkout from the shelf where processes leave idle ones, or starts a new one. */
-  constructor(store: Store, scratch: Scratch, shelf: string) {
-    this.#store = store;
+  /** Takes a checkout from the pool where processes leave idle ones, or starts a new one. */
+  constructor(bare: BareRepository, scratch: Scratch, pool: string) {
+    this.#bare = bare;
     this.#scratch = scratch;
-    this.#shelf = shelf;
+    this.#pool = pool;
     this.folder = scratch.newPath();
     this.tree = join(this.folder, "tree");
     this.home = join(this.folder, "home");
-    mkdirSync(shelf, { recursive: true });
+    mkdirSync(pool, { recursive: true });
     // Names start with the time, so the warmest comes first and the spare ones age.
     if (
-      readdirSync(shelf)
+      readdirSync(pool)
         .sort()
         .reverse()
-        .some((name) => move(join(shelf, name), this.folder))
+        .some((name) => move(join(pool, name), this.folder))
     ) {
       this.manifest = readManifest(join(this.folder, "manifest"));
     }
@@ -70,7 +70,7 @@ export class Checkout {
     const earlier = this.manifest;
     this.manifest = undefined;
     if (earlier && statfsSync(this.folder).type !== TMPFS) {
-      await sweep(toBytes(this.tree), earlier, this.#scratch);
+      await removeTouched(toBytes(this.tree), earlier, this.#scratch);
       this.#scratch.discard(this.home);
     } else {
       this.#scratch.discard(this.folder);
@@ -103,7 +103,7 @@ export class Checkout {
   /** Runs git on the tree with the cache's settings and the trusted index, never with the tree's own .git. */
   git(args: string[], signal: AbortSignal): Promise<Buffer> {
     const env = {
-      GIT_DIR: this.#store.gitDir,
+      GIT_DIR: this.#bare.gitDir,
       GIT_WORK_TREE: this.tree,
       GIT_INDEX_FILE: join(this.folder, "index"),
     };
@@ -112,7 +112,7 @@ export class Checkout {
 
   /** A repository of the checkout's own, which borrows the cache's objects. */
   #writeRepository(commit: string): void {
-    const { gitDir, remote } = this.#store;
+    const { gitDir, remote } = this.#bare;
     const own = join(this.tree, ".git");
     const files = new Map<string, string | Buffer>([
       ["HEAD", `${commit}\n`],
@@ -124,7 +124,7 @@ export class Checkout {
       ["info/attributes", NO_CONVERSIONS],
       ["objects/info/alternates", `${join(gitDir, "objects")}\n`],
     ]);
-    if (isShallow(this.#store)) files.set("shallow", readFileSync(join(gitDir, "shallow")));
+    if (isShallow(this.#bare)) files.set("shallow", readFileSync(join(gitDir, "shallow")));
     for (const name of [...files.keys(), "shallow"]) rmSync(join(own, name), { force: true });
     writeFiles(own, files);
     for (const folder of ["refs/heads", "objects/pack", "hooks"])
@@ -132,12 +132,12 @@ export class Checkout {
   }
 
   /** Leaves the checkout for any process to take. */
-  shelve(): void {
+  returnToPool(): void {
     this.#scratch.discard(this.home);
     if (this.manifest && existsSync(this.folder)) {
       rmSync(join(this.folder, "manifest"), { force: true });
       writeFileSync(join(this.folder, "manifest"), JSON.stringify(this.manifest));
-      if (move(this.folder, join(this.#shelf, `${Date.now()}-${newName()}`))) return;
+      if (move(this.folder, join(this.#pool, `${Date.now()}-${newName()}`))) return;
     }
     this.#scratch.discard(this.folder);
   }

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { ProgramError, runProgram } from "../process/program.ts";
-import { askGit } from "./git.ts";
+import { askGit } from "../git/git.ts";
 import { type Scratch, hasCode, isAbandoned } from "./scratch.ts";
 
 const HOUR_MS = 3600_000;

@@ -9,10 +9,10 @@ import { searchPath } from "../process/environment.ts";
 import { isWithin } from "../process/mounts.ts";
 import type { CommandResult } from "../process/types.ts";
 import type { Checkout } from "./checkout.ts";
-import { git } from "./git.ts";
+import { git } from "../git/git.ts";
 import { fromBytes } from "./manifest.ts";
-import { findCommit, touch } from "./objects.ts";
-import { type Site, runIn } from "./site.ts";
+import { findCommit, touch } from "../git/bare-repository.ts";
+import { type WorkspaceConfig, runInCheckout } from "./config.ts";
 import { type Snapshot, isInGitFolder, publishSnapshot, readSnapshot, takeSnapshot } from "./snapshot.ts";
 import { SetupFailure } from "./types.ts";
 
@@ -38,26 +38,26 @@ export const matchUnder = (globs: string[]) =>
 
 /** Gets what `setup` makes for a commit, from the cache or by running it in the checkout. */
 export async function prepare(
-  site: Site,
+  config: WorkspaceConfig,
   setup: Setup,
   checkout: Checkout,
   commit: string,
 ): Promise<Prepared> {
-  const { base } = site.request;
-  let onBase: Attempt | undefined;
+  const { base } = config.request;
+  let onBase: SetupRun | undefined;
 
-  const folder = await cacheFolder(site, setup, commit);
+  const folder = await cacheFolder(config, setup, commit);
   if (folder) {
-    if (!readSnapshot(folder)) onBase = await attempt(site, setup, checkout, base);
-    if (onBase?.snapshot) publishSnapshot(onBase.snapshot, folder, site.scratch);
-    const cached = await reuse(site, setup, folder, commit);
+    if (!readSnapshot(folder)) onBase = await runSetup(config, setup, checkout, base);
+    if (onBase?.snapshot) publishSnapshot(onBase.snapshot, folder, config.scratch);
+    const cached = await reuse(config, setup, folder, commit);
     if (cached) return cached;
   }
 
-  let own = await attempt(site, setup, checkout, commit);
+  let own = await runSetup(config, setup, checkout, commit);
   if (own.snapshot) return { snapshot: own.snapshot, changed: [] };
   // The base is really run: a cached success says nothing about the registry today.
-  onBase ??= commit === base ? own : await attempt(site, setup, checkout, base);
+  onBase ??= commit === base ? own : await runSetup(config, setup, checkout, base);
   if (!onBase.snapshot || commit === base) {
     const { result } = onBase.snapshot ? own : onBase;
     throw new Fault(
@@ -65,36 +65,51 @@ export async function prepare(
       { transient: result.ending.kind !== "exited" || NETWORK_TROUBLE.test(result.output) },
     );
   }
-  site.scratch.discard(onBase.snapshot.folder);
+  config.scratch.discard(onBase.snapshot.folder);
   // The network may have come back between the two runs.
-  if (NETWORK_TROUBLE.test(own.result.output)) own = await attempt(site, setup, checkout, commit);
+  if (NETWORK_TROUBLE.test(own.result.output)) own = await runSetup(config, setup, checkout, commit);
   if (!own.snapshot) throw new SetupFailure(own.result);
   return { snapshot: own.snapshot, changed: [] };
 }
 
 /** One run of setup. It has a snapshot if it worked. */
-interface Attempt {
+interface SetupRun {
   result: CommandResult;
   snapshot?: Snapshot;
 }
 
-async function attempt(site: Site, setup: Setup, checkout: Checkout, commit: string): Promise<Attempt> {
-  const { signal, log } = site.request;
+async function runSetup(
+  config: WorkspaceConfig,
+  setup: Setup,
+  checkout: Checkout,
+  commit: string,
+): Promise<SetupRun> {
+  const { signal, log } = config.request;
   const manifest = await checkout.reset(commit, signal);
-  const result = await runIn(site, checkout, setup, { timeoutSeconds: setup.timeoutSeconds, signal }, true);
+  const result = await runInCheckout(
+    config,
+    checkout,
+    setup,
+    { timeoutSeconds: setup.timeoutSeconds, signal },
+    true,
+  );
   log(`setup on ${shortCommit(commit)}: ${setup.run}\n${result.output}`);
   if (!succeeded(result)) return { result };
-  const source = { manifest, commit, sandboxed: site.sandbox === "bwrap" };
-  return { result, snapshot: await takeSnapshot(checkout, source, site.scratch) };
+  const source = { manifest, commit, sandboxed: config.sandbox === "bwrap" };
+  return { result, snapshot: await takeSnapshot(checkout, source, config.scratch) };
 }
 
 /** Where the base's setup is cached. Undefined if there is no key, or the commit changes one of its files. */
-async function cacheFolder(site: Site, setup: Setup, commit: string): Promise<string | undefined> {
+async function cacheFolder(
+  config: WorkspaceConfig,
+  setup: Setup,
+  commit: string,
+): Promise<string | undefined> {
   if (setup.cacheKey.length === 0) return undefined;
-  const { base, passVariables, signal } = site.request;
+  const { base, passVariables, signal } = config.request;
   const isKey = matchUnder(setup.cacheKey);
   const keyFiles = async (at: string) =>
-    (await git(["ls-tree", "-r", "-z", at], { cwd: site.store.gitDir, signal }))
+    (await git(["ls-tree", "-r", "-z", at], { cwd: config.bare.gitDir, signal }))
       .toString()
       .split("\0")
       // A submodule's commit is always part of the key, since setup may fetch it.
@@ -103,19 +118,19 @@ async function cacheFolder(site: Site, setup: Setup, commit: string): Promise<st
       );
   const [atBase, atCommit] = await Promise.all([keyFiles(base), keyFiles(commit)]);
   if (atBase.length === 0 || digest(atBase) !== digest(atCommit)) return undefined;
-  const toolchain = [site.sandbox, process.version, process.arch, searchPath()];
-  return join(site.projectFolder, "setups", digest([setup, passVariables, toolchain, atBase]));
+  const toolchain = [config.sandbox, process.version, process.arch, searchPath()];
+  return join(config.projectFolder, "setups", digest([setup, passVariables, toolchain, atBase]));
 }
 
 async function reuse(
-  site: Site,
+  config: WorkspaceConfig,
   setup: Setup,
   folder: string,
   commit: string,
 ): Promise<Prepared | undefined> {
-  const { signal, log } = site.request;
+  const { signal, log } = config.request;
   const snapshot = readSnapshot(folder);
-  if (!snapshot || !(await findCommit(site.store, snapshot.commit, signal))) return undefined;
+  if (!snapshot || !(await findCommit(config.bare, snapshot.commit, signal))) return undefined;
   touch(folder);
   const isCached = matchUnder(setup.cachePaths);
   // Anything else may have been built from the base's sources, and leaving it out would fail the checks.
@@ -128,15 +143,19 @@ async function reuse(
     return undefined;
   }
 
-  const changes = await changesSince(site, snapshot, commit);
+  const changes = await changesSince(config, snapshot, commit);
   if (snapshot.paths.some((made) => changes.some((change) => collides(made.path, change)))) return undefined;
   log(`setup: copied from the cache of ${shortCommit(snapshot.commit)}\n`);
   return { snapshot, changed: changes.filter(({ status }) => status !== "D").map(({ path }) => path) };
 }
 
 /** Fits what setup made of the base into another commit's tree, without covering any of that commit's files. */
-export async function carryOver(site: Site, snapshot: Snapshot, commit: string): Promise<Prepared> {
-  const changes = await changesSince(site, snapshot, commit);
+export async function carryOver(
+  config: WorkspaceConfig,
+  snapshot: Snapshot,
+  commit: string,
+): Promise<Prepared> {
+  const changes = await changesSince(config, snapshot, commit);
   const made = snapshot.paths.filter(({ tracked }) => !tracked).map(({ path }) => path);
   // Files committed into, say, node_modules would stand in for the tools that setup installs there.
   const taken = made.find((path) => changes.some((change) => change.path.startsWith(`${path}/`)));
@@ -158,12 +177,12 @@ interface TreeChange {
 }
 
 async function changesSince(
-  { store, request }: Site,
+  { bare, request }: WorkspaceConfig,
   snapshot: Snapshot,
   commit: string,
 ): Promise<TreeChange[]> {
   const args = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--name-status", snapshot.commit, commit];
-  const diff = (await git(args, { cwd: store.gitDir, signal: request.signal })).toString("latin1");
+  const diff = (await git(args, { cwd: bare.gitDir, signal: request.signal })).toString("latin1");
   return [...diff.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
 }
 

@@ -17,13 +17,13 @@ export const NO_CONVERSIONS = "* -text -ident -working-tree-encoding\n";
 const UNKNOWN_COMMIT =
   /not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object/i;
 
-export interface Store {
+export interface BareRepository {
   gitDir: string;
   remote: Remote;
 }
 
 /** Makes the bare repository if it is missing, and records its use. */
-export function openStore({ gitDir }: Store): void {
+export function openBareRepository({ gitDir }: BareRepository): void {
   if (existsSync(gitDir)) return touch(gitDir);
   mkdirSync(dirname(gitDir), { recursive: true, mode: 0o700 });
   const draft = `${gitDir}.${randomUUID()}`;
@@ -50,12 +50,13 @@ export function touch(path: string): void {
   utimesSync(path, now, now);
 }
 
-export const isShallow = ({ gitDir }: Store) => existsSync(join(gitDir, "shallow"));
+export const isShallow = ({ gitDir }: BareRepository) => existsSync(join(gitDir, "shallow"));
 
 /** Whether the remote once had this commit, and all of it is here. Its mere presence proves neither. */
-export const isPinned = ({ gitDir }: Store, commit: string) => existsSync(join(gitDir, "pinned", commit));
+export const isPinned = ({ gitDir }: BareRepository, commit: string) =>
+  existsSync(join(gitDir, "pinned", commit));
 
-export async function markPinned({ gitDir }: Store, commit: string): Promise<void> {
+export async function markPinned({ gitDir }: BareRepository, commit: string): Promise<void> {
   // Fetches tell the remote what is here by these refs. Sharing 16 names keeps them few.
   const draft = join(gitDir, `tmp_${randomUUID()}`);
   await writeFile(draft, `${commit}\n`, { flush: true });
@@ -65,7 +66,7 @@ export async function markPinned({ gitDir }: Store, commit: string): Promise<voi
 
 /** The commit that a revision names among the objects here. */
 export function findCommit(
-  { gitDir }: Store,
+  { gitDir }: BareRepository,
   revision: string,
   signal?: AbortSignal,
 ): Promise<string | null> {
@@ -74,23 +75,32 @@ export function findCommit(
 }
 
 /** Fetches commits by id. False if the remote will not give one of them that way. */
-export async function fetchCommits(store: Store, commits: string[], signal?: AbortSignal): Promise<boolean> {
+export async function fetchCommits(
+  bare: BareRepository,
+  commits: string[],
+  signal?: AbortSignal,
+): Promise<boolean> {
   try {
-    await fetch(store, commits, signal);
+    await fetch(bare, commits, signal);
     return true;
   } catch (error) {
     if (error instanceof ProgramError && UNKNOWN_COMMIT.test(error.stderr)) return false;
-    throw explain(store.remote, error);
+    throw explain(bare.remote, error);
   }
 }
 
-async function fetch(store: Store, commits: string[], signal?: AbortSignal, mayRetry = true): Promise<void> {
-  const { gitDir, remote } = store;
+async function fetch(
+  bare: BareRepository,
+  commits: string[],
+  signal?: AbortSignal,
+  mayRetry = true,
+): Promise<void> {
+  const { gitDir, remote } = bare;
   const args = [
     ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"],
     ["--no-prune", "--update-shallow", "--stdin", ...uploadOptions(remote)],
     // A shallow source may have been deepened since.
-    isShallow(store) ? ["--depth=2147483647"] : [],
+    isShallow(bare) ? ["--depth=2147483647"] : [],
     ["--", remote.url],
   ].flat();
   try {
@@ -100,6 +110,6 @@ async function fetch(store: Store, commits: string[], signal?: AbortSignal, mayR
     if (!mayRetry || !(error instanceof ProgramError && /shallow(\.lock| file)/.test(error.stderr)))
       throw error;
     rmSync(join(gitDir, "shallow.lock"), { force: true });
-    await fetch(store, commits, signal, false);
+    await fetch(bare, commits, signal, false);
   }
 }

@@ -2,26 +2,26 @@ import { join } from "node:path";
 import { Fault } from "../core/errors.ts";
 import { isWithin } from "../process/mounts.ts";
 import { Checkout } from "./checkout.ts";
-import { ensure } from "./pin.ts";
+import { ensure } from "../git/pin.ts";
 import { findPlaceholders, requireFetched } from "./placeholders.ts";
 import { carryOver, type Prepared, prepare } from "./setup.ts";
-import { type Site, runIn } from "./site.ts";
+import { type WorkspaceConfig, runInCheckout } from "./config.ts";
 import { isUsable, restoreSnapshot } from "./snapshot.ts";
 import { findFiles, readFileInside, removeFileInside } from "./tree-files.ts";
 import { type OpenOptions, SetupFailure, type Workspace, type Workspaces } from "./types.ts";
 
 /** One checkout, from `open` until `release`. */
-interface Loan {
+interface Lease {
   checkout: Checkout;
   ended: AbortController;
   running: Set<Promise<unknown>>;
 }
 
-/** `openSite` is called on first use, so a gate that asks for no tree costs nothing. */
-export function createWorkspaces(openSite: () => Promise<Site>): Workspaces {
-  let site: Site | undefined;
+/** `loadConfig` is called on first use, so a gate that asks for no tree costs nothing. */
+export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Workspaces {
+  let loaded: WorkspaceConfig | undefined;
   const free: Checkout[] = [];
-  const loans: Loan[] = [];
+  const leases: Lease[] = [];
   const outcomes = new Map<string, Prepared | SetupFailure | Fault>();
   const ownSnapshots: string[] = [];
   let closed = false;
@@ -34,48 +34,48 @@ export function createWorkspaces(openSite: () => Promise<Site>): Workspaces {
     return result;
   }
 
-  async function setUp(at: Site, checkout: Checkout, commit: string) {
-    if (!at.request.setup) return undefined;
+  async function setUp(config: WorkspaceConfig, checkout: Checkout, commit: string) {
+    if (!config.request.setup) return undefined;
     const known = outcomes.get(commit);
     if (known instanceof Error || (known && isUsable(known.snapshot, checkout))) return known;
-    const outcome = await prepare(at, at.request.setup, checkout, commit).catch((error: unknown) => {
+    const outcome = await prepare(config, config.request.setup, checkout, commit).catch((error: unknown) => {
       if (error instanceof SetupFailure || error instanceof Fault) return error;
       throw error;
     });
-    if ("snapshot" in outcome && isWithin(at.scratch.path, outcome.snapshot.folder))
+    if ("snapshot" in outcome && isWithin(config.scratch.path, outcome.snapshot.folder))
       ownSnapshots.push(outcome.snapshot.folder);
     outcomes.set(commit, outcome);
     return outcome;
   }
 
-  function takeCheckout(at: Site, commit: string): Checkout {
+  function takeCheckout(config: WorkspaceConfig, commit: string): Checkout {
     const known = outcomes.get(commit);
     const boundTo = known && "snapshot" in known ? known.snapshot.boundTo : null;
     const [checkout] = free.splice(
       free.findIndex(({ folder }) => folder === boundTo),
       1,
     );
-    return checkout ?? new Checkout(at.store, at.scratch, join(at.projectFolder, "checkouts"));
+    return checkout ?? new Checkout(config.bare, config.scratch, join(config.projectFolder, "checkouts"));
   }
 
   async function open(options: OpenOptions): Promise<Workspace> {
     if (closed) throw new Fault("A workspace was asked for after its check had ended.");
-    const at = (site ??= await openSite());
-    const { request, scratch } = at;
+    const config = (loaded ??= await loadConfig());
+    const { request, scratch } = config;
     const { signal } = request;
     const commit = request[options.commit ?? "head"];
-    await ensure(at.store, [request.head, request.base], signal);
+    await ensure(config.bare, [request.head, request.base], signal);
     const setUpOn = options.baseSetup ? request.base : commit;
-    const checkout = takeCheckout(at, setUpOn);
-    const loan: Loan = { checkout, ended: new AbortController(), running: new Set() };
-    loans.push(loan);
+    const checkout = takeCheckout(config, setUpOn);
+    const lease: Lease = { checkout, ended: new AbortController(), running: new Set() };
+    leases.push(lease);
 
-    let outcome = await setUp(at, checkout, setUpOn);
+    let outcome = await setUp(config, checkout, setUpOn);
     // A base that cannot be set up may be what the change mends. A scanner that needed it will say so.
     const optional = options.baseSetup && outcome instanceof Fault && !outcome.details.transient;
     if (outcome instanceof Error && !optional && !options.evenIfSetupFails) throw outcome;
     if (outcome && "snapshot" in outcome && setUpOn !== commit)
-      outcome = await carryOver(at, outcome.snapshot, commit);
+      outcome = await carryOver(config, outcome.snapshot, commit);
     const placeholders = await findPlaceholders(checkout, await checkout.reset(commit, signal), signal);
     if (outcome && "snapshot" in outcome) {
       const restoreTracked = options.restoreTracked ?? false;
@@ -86,11 +86,11 @@ export function createWorkspaces(openSite: () => Promise<Site>): Workspaces {
       const needed = options.restoreTracked ? { ...placeholders, largeFiles: [] } : placeholders;
       await requireFetched(checkout.tree, needed, request.setup?.notNeeded);
     }
-    return lend(at, loan);
+    return toWorkspace(config, lease);
   }
 
   async function release(): Promise<void> {
-    for (const { checkout, ended, running } of loans.splice(0)) {
+    for (const { checkout, ended, running } of leases.splice(0)) {
       ended.abort(new Fault("The workspace was used after its check had ended."));
       await Promise.allSettled(running);
       free.push(checkout);
@@ -104,20 +104,20 @@ export function createWorkspaces(openSite: () => Promise<Site>): Workspaces {
       inTurn(async () => {
         closed = true;
         await release();
-        for (const checkout of free.splice(0)) checkout.shelve();
-        for (const folder of ownSnapshots.splice(0)) site?.scratch.discard(folder);
+        for (const checkout of free.splice(0)) checkout.returnToPool();
+        for (const folder of ownSnapshots.splice(0)) loaded?.scratch.discard(folder);
       }),
   };
 }
 
-/** A command that is still running when the loan ends is stopped, so that it cannot write into the next check's tree. */
-function lend(site: Site, { checkout, ended, running }: Loan): Workspace {
+/** A command that is still running when the lease ends is stopped, so that it cannot write into the next check's tree. */
+function toWorkspace(config: WorkspaceConfig, { checkout, ended, running }: Lease): Workspace {
   const { tree } = checkout;
   return {
     path: tree,
     run(command, options) {
       const signal = AbortSignal.any([options.signal, ended.signal]);
-      const result = runIn(site, checkout, command, { ...options, signal });
+      const result = runInCheckout(config, checkout, command, { ...options, signal });
       running.add(result);
       return result.finally(() => running.delete(result));
     },

@@ -1,0 +1,68 @@
+import type { Setup } from "../core/policy/setup.ts";
+import type { Repository } from "../git/types.ts";
+import type { Command, CommandResult, RunOptions } from "../process/types.ts";
+
+/** A repository in the cache, with the checkouts and setup caches that are kept beside it. */
+export interface CachedRepository extends Repository {
+  /** Hands out trees for one gate run or agent run. */
+  workspaces(request: WorkspaceRequest): Workspaces;
+}
+
+export interface WorkspaceRequest {
+  /** The project. Nothing that is kept between changes is shared across scopes. */
+  scope: string;
+  base: string;
+  head: string;
+  setup: Setup | undefined;
+  /** False for a fork's pull request: no command gets the variables that the policy names. */
+  passVariables: boolean;
+  signal: AbortSignal;
+  /** Receives the output of `setup`. */
+  log: (text: string) => void;
+}
+
+export interface OpenOptions {
+  /** Default: `head`. */
+  commit?: "head" | "base";
+  /** For scanners: undo whatever `setup` did to tracked files, so that it cannot hide them from the scan. */
+  restoreTracked?: boolean;
+  /** For scanners: use what `setup` makes of the base, so that none of the change's code has run in the tree. */
+  baseSetup?: boolean;
+  /** For agents: a tree that cannot be set up is handed out as it is, since that may be what needs fixing. */
+  evenIfSetupFails?: boolean;
+}
+
+export interface Workspaces {
+  /**
+   * A pristine tree, set up, in which git works. `setup` runs at most once for each commit.
+   * Throws SetupFailure when setup works on the base but not on the head, and a Fault when it works on neither.
+   */
+  open(options?: OpenOptions): Promise<Workspace>;
+  /** Gives back every tree opened so far. Called after each check. */
+  release(): Promise<void>;
+  /** Also drops what was kept between checks. */
+  close(): Promise<void>;
+}
+
+export interface Workspace {
+  /** The tree's root, for the worker and for commands alike. */
+  readonly path: string;
+  run(command: Command, options: RunOptions): Promise<CommandResult>;
+  /** The regular files that match a glob, relative to the root and sorted. Links are not followed. */
+  find(glob: string): Promise<string[]>;
+  /** A regular file's bytes; null if there is none inside the tree. Throws a Fault past `maxBytes`. */
+  read(path: string, maxBytes: number): Promise<Buffer | null>;
+  /** Removes a file inside the tree, such as a stale report that the change committed. */
+  remove(path: string): Promise<void>;
+}
+
+/** `setup` works on the base and fails on the change, so the change is at fault. */
+export class SetupFailure extends Error {
+  override readonly name = "SetupFailure";
+  readonly result: CommandResult;
+
+  constructor(result: CommandResult) {
+    super("setup works on the base but fails on this change");
+    this.result = result;
+  }
+}
