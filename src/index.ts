@@ -10,12 +10,12 @@ import { createLogger } from "./log.ts";
 import * as actions from "./operations/actions.ts";
 import { listDeliveries, redeliver } from "./operations/deliveries.ts";
 import { type PostedResult, postResult } from "./operations/post-result.ts";
+import { adminCaller } from "./operations/permissions.ts";
 import { listProjects, setProject } from "./operations/projects.ts";
 import { type Submission, submit } from "./operations/submit.ts";
-import { getEvents, getLogs, getTask, listTasks, type TaskFilter } from "./operations/tasks.ts";
+import { getEvents, getLogs, listTasks, showTask, type TaskFilter } from "./operations/tasks.ts";
 import { wait } from "./operations/wait.ts";
 import type { CallerTransaction } from "./store/commit-in-caller.ts";
-import { sweep } from "./store/sweep.ts";
 
 export type { CustomAgent } from "../workers/crew.ts";
 export type { WorkerOptions } from "../workers/worker.ts";
@@ -49,7 +49,7 @@ export type Fleet = Awaited<ReturnType<typeof connect>>;
 /** `by` names who acted, in the event log. */
 type Acting = { reason?: string; by?: string };
 
-const BY = "the library";
+const caller = (by?: string) => adminCaller(by ?? "the library");
 const functions = z.record(
   z.string(),
   z.custom((value) => typeof value === "function", "must be a function"),
@@ -66,31 +66,31 @@ export async function connect({ logger, ...settings }: ConnectOptions = {}) {
   return {
     /** `policy` is an object, or the text of a `gatefleet.yaml`. Without `repo`, a head is an opaque revision. */
     setProject: (project: { id: string; repo?: string; policy: PolicyInput | string }) =>
-      setProject(app, project),
+      setProject(app, caller(), project),
     listProjects: () => listProjects(app),
 
     submit: (submission: Submission, options?: { tx?: CallerTransaction; by?: string }) =>
-      submit(app, submission, { tx: options?.tx, by: options?.by ?? BY }),
+      submit(app, caller(options?.by), submission, { tx: options?.tx }),
     /** Resolves when the task needs its caller: passed, blocked, cancelled, or a correction for an `external` agent. */
     wait: (task: TaskKey & { timeoutSeconds?: number }, options?: { signal?: AbortSignal }) =>
-      wait(app, task, options?.signal),
-    status: (task: TaskKey) => getTask(app, task),
-    listTasks: (filter: TaskFilter = {}) => listTasks(app, filter),
-    events: (task: TaskKey & { after?: number }) => getEvents(app, task),
-    logs: (task: TaskKey & { round?: number }) => getLogs(app, task),
+      wait(app, caller(), task, options?.signal),
+    status: (task: TaskKey) => showTask(app, caller(), task),
+    listTasks: (filter: TaskFilter = {}) => listTasks(app, caller(), filter),
+    events: (task: TaskKey & { after?: number }) => getEvents(app, caller(), task),
+    logs: (task: TaskKey & { round?: number }) => getLogs(app, caller(), task),
 
-    retry: (task: TaskKey & Acting) => actions.retry(app, task, task.by ?? BY),
-    cancel: (task: TaskKey & Acting) => actions.cancel(app, task, task.by ?? BY),
+    retry: (task: TaskKey & Acting) => actions.retry(app, caller(task.by), task),
+    cancel: (task: TaskKey & Acting) => actions.cancel(app, caller(task.by), task),
     override: (task: TaskKey & Acting & { head: string; reason: string; gate?: Gate }) =>
-      actions.override(app, task, task.by ?? BY),
-    postResult: (result: PostedResult & { by?: string }) => postResult(app, result, result.by ?? BY),
-    approvals: () => actions.listApprovals(app),
-    approve: (approval: { id: string } & Acting) => actions.answer(app, approval, true, approval.by ?? BY),
-    deny: (approval: { id: string } & Acting) => actions.answer(app, approval, false, approval.by ?? BY),
-    deliveries: (filter: { projectId?: string } = {}) => listDeliveries(app, filter),
-    redeliver: (delivery: { id: string }) => redeliver(app, delivery),
+      actions.override(app, caller(task.by), task),
+    postResult: (result: PostedResult & { by?: string }) => postResult(app, caller(result.by), result),
+    approvals: () => actions.listApprovals(app, caller()),
+    approve: (approval: { id: string } & Acting) => actions.approve(app, caller(approval.by), approval),
+    deny: (approval: { id: string } & Acting) => actions.deny(app, caller(approval.by), approval),
+    deliveries: (filter: { projectId?: string } = {}) => listDeliveries(app, caller(), filter),
+    redeliver: (delivery: { id: string }) => redeliver(app, caller(), delivery),
     /** One sweep, now. */
-    rescue: () => sweep(app.store),
+    rescue: () => actions.rescue(app, caller()),
 
     async startWorker(options: WorkerOptions = {}): Promise<Worker> {
       parseInput(workerSchema, options);

@@ -12,19 +12,19 @@ async function show(options: Options, action: (app: App) => Promise<TaskView>): 
 }
 
 const onTask = (action: typeof actions.retry) => (projectId: string, taskId: string, options: Options) =>
-  show(options, (app) => action(app, { ...options, projectId, taskId }, operator()));
+  show(options, (app) => action(app, operator(), { ...options, projectId, taskId }));
 
-const answering = (approved: boolean) => (id: string, options: Options) =>
-  show(options, (app) => actions.answer(app, { ...options, id }, approved, operator()));
+const onApproval = (answer: typeof actions.approve) => (id: string, options: Options) =>
+  show(options, (app) => answer(app, operator(), { ...options, id }));
 
 export const retry = onTask(actions.retry);
 export const cancel = onTask(actions.cancel);
 export const override = onTask(actions.override);
-export const approve = answering(true);
-export const deny = answering(false);
+export const approve = onApproval(actions.approve);
+export const deny = onApproval(actions.deny);
 
 export async function approvals(options: Options): Promise<void> {
-  const waiting = await withApp(actions.listApprovals);
+  const waiting = await withApp((app) => actions.listApprovals(app, operator()));
   const rows = waiting.map((approval) => [approval.id, keyOf(approval), approval.check, approval.command]);
   print(options, waiting, () =>
     rows.length > 0 ? table(["ID", "TASK", "CHECK", "COMMAND"], rows) : "No reviewer is waiting.",

@@ -1,10 +1,10 @@
 import { keyOf } from "../core/names.ts";
 import { listDeliveries, redeliver } from "../operations/deliveries.ts";
-import { withApp } from "./open.ts";
+import { operator, withApp } from "./open.ts";
 import { type Options, print, table } from "./output.ts";
 
 export async function list(projectId: string | undefined, options: Options): Promise<void> {
-  const deliveries = await withApp((app) => listDeliveries(app, { projectId }));
+  const deliveries = await withApp((app) => listDeliveries(app, operator(), { projectId }));
   const heading = ["ID", "TASK", "TYPE", "STATE", "ATTEMPTS", "LAST ERROR"];
   const rows = deliveries.map((one) => [
     one.id,
@@ -20,6 +20,6 @@ export async function list(projectId: string | undefined, options: Options): Pro
 }
 
 export async function again(id: string, options: Options): Promise<void> {
-  await withApp((app) => redeliver(app, { id }));
+  await withApp((app) => redeliver(app, operator(), { id }));
   print(options, { id, state: "pending" }, () => `Delivery ${id} is queued again.`);
 }

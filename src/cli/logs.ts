@@ -1,11 +1,11 @@
 import { describeEvent } from "../core/describe-event.ts";
 import { GATE_NAMES } from "../core/gates.ts";
 import { getEvents, getLogs } from "../operations/tasks.ts";
-import { withApp } from "./open.ts";
+import { operator, withApp } from "./open.ts";
 import { type Options, paint, plain, print } from "./output.ts";
 
 export async function logs(projectId: string, taskId: string, options: Options): Promise<void> {
-  const entries = await withApp((app) => getLogs(app, { ...options, projectId, taskId }));
+  const entries = await withApp((app) => getLogs(app, operator(), { ...options, projectId, taskId }));
   const sections = entries.map(
     ({ round, gate, name, output }) =>
       `${paint("bold", `== Round ${round}, ${GATE_NAMES[gate]}: ${name}`)}\n${plain(output).trimEnd()}`,
@@ -14,7 +14,7 @@ export async function logs(projectId: string, taskId: string, options: Options):
 }
 
 export async function events(projectId: string, taskId: string, options: Options): Promise<void> {
-  const timeline = await withApp((app) => getEvents(app, { projectId, taskId }));
+  const timeline = await withApp((app) => getEvents(app, operator(), { projectId, taskId }));
   const lines = timeline.map(
     (event) => `${paint("dim", new Date(event.at).toISOString())}  ${plain(describeEvent(event))}`,
   );

@@ -2,6 +2,7 @@ import { userInfo } from "node:os";
 import type { Logger } from "pino";
 import { type App, openApp } from "../app.ts";
 import { type Config, readConfig } from "../config.ts";
+import { adminCaller, type Caller } from "../operations/permissions.ts";
 
 /** Opens the fleet's database for the length of one command. */
 export async function withApp<Result>(
@@ -17,12 +18,12 @@ export async function withApp<Result>(
   }
 }
 
-/** Who is at the command line, for the event log. */
-export function operator(): string {
+/** Who is at the command line. */
+export function operator(): Caller {
   try {
-    return userInfo().username;
+    return adminCaller(userInfo().username);
   } catch {
     // A container may run under an id that has no name.
-    return `user ${process.getuid?.()}`;
+    return adminCaller(`user ${process.getuid?.()}`);
   }
 }

@@ -1,6 +1,6 @@
 import { GATES } from "../core/gates.ts";
 import { listProjects, type ProjectView, setProject } from "../operations/projects.ts";
-import { withApp } from "./open.ts";
+import { operator, withApp } from "./open.ts";
 import { type Options, print, table } from "./output.ts";
 import { readPolicyFile } from "./policy-file.ts";
 
@@ -16,7 +16,7 @@ function describe(projects: ProjectView[]): string {
 
 export async function set(id: string, options: Options & { repo?: string; config: string }): Promise<void> {
   const policy = await readPolicyFile(options.config);
-  const project = await withApp((app) => setProject(app, { id, repo: options.repo, policy }));
+  const project = await withApp((app) => setProject(app, operator(), { id, repo: options.repo, policy }));
   print(options, project, () => describe([project]));
 }
 

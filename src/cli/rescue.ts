@@ -1,11 +1,11 @@
 import { keyOf } from "../core/names.ts";
 import { plural } from "../core/text.ts";
-import { sweep } from "../store/sweep.ts";
-import { withApp } from "./open.ts";
+import * as actions from "../operations/actions.ts";
+import { operator, withApp } from "./open.ts";
 import { type Options, plain, print } from "./output.ts";
 
 export async function rescue(options: Options): Promise<void> {
-  const report = await withApp(({ store }) => sweep(store));
+  const report = await withApp((app) => actions.rescue(app, operator()));
   const lines = [
     ...report.rescued.map((rescued) => `Rescued ${keyOf(rescued)} (${rescued.reason}): ${rescued.action}`),
     ...(report.requeued > 0

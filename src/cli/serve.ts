@@ -4,6 +4,7 @@ import type { Listener } from "../http/listen.ts";
 import { startServer } from "../http/server.ts";
 import { LINK_MINUTES, listTokens } from "../operations/tokens.ts";
 import { runDaemon } from "./daemon.ts";
+import { operator } from "./open.ts";
 import type { Options } from "./output.ts";
 import { createSignInLink, dashboardUrl, withPort } from "./sign-in.ts";
 
@@ -25,7 +26,7 @@ export async function openServer(app: App, workerReady?: () => boolean): Promise
 /** A link is printed only while the fleet has no admin, so the logs of a fleet in use hold no credential. */
 async function greet(app: App, port: number): Promise<void> {
   const url = dashboardUrl(app.config, port);
-  const tokens = await listTokens(app);
+  const tokens = await listTokens(app, operator());
   if (tokens.some(({ role, kind, projectId }) => role === "admin" && kind !== "link" && !projectId)) {
     if (process.stderr.isTTY)
       process.stderr.write(`Dashboard: ${url} (\`gatefleet token link\` signs you in)\n`);

@@ -24,6 +24,12 @@ export async function createSignInLink(
   port: number,
   grant: { role?: string; projectId?: string; name?: string },
 ) {
-  const { token, ...link } = await createToken(app, { ...grant, name: grant.name ?? operator() }, "link");
+  const caller = operator();
+  const { token, ...link } = await createToken(
+    app,
+    caller,
+    { ...grant, name: grant.name ?? caller.name },
+    "link",
+  );
   return { ...link, url: `${dashboardUrl(app.config, port)}/#sign-in=${token}` };
 }

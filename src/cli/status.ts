@@ -1,7 +1,7 @@
 import { shortCommit } from "../core/text.ts";
-import { getTask, listTasks } from "../operations/tasks.ts";
+import { listTasks, showTask } from "../operations/tasks.ts";
 import { describeTask } from "./describe-task.ts";
-import { withApp } from "./open.ts";
+import { operator, withApp } from "./open.ts";
 import { type Options, print, table } from "./output.ts";
 
 export async function status(
@@ -11,10 +11,10 @@ export async function status(
 ): Promise<void> {
   return withApp(async (app) => {
     if (taskId !== undefined) {
-      const task = await getTask(app, { projectId, taskId });
+      const task = await showTask(app, operator(), { projectId, taskId });
       return print(options, task, () => describeTask(task));
     }
-    const { tasks, next } = await listTasks(app, { ...options, projectId });
+    const { tasks, next } = await listTasks(app, operator(), { ...options, projectId });
     const rows = tasks.map((task) => [
       task.projectId,
       task.taskId,

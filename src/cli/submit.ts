@@ -4,8 +4,6 @@ import { operator, withApp } from "./open.ts";
 import { type Options, print } from "./output.ts";
 
 export async function submit(projectId: string, taskId: string, options: Options): Promise<void> {
-  const task = await withApp((app) =>
-    submitChange(app, { ...options, projectId, taskId }, { by: operator() }),
-  );
+  const task = await withApp((app) => submitChange(app, operator(), { ...options, projectId, taskId }));
   print(options, task, () => describeTask(task));
 }

@@ -1,13 +1,15 @@
 import { readConfig } from "../config.ts";
 import { createToken, listTokens, revokeToken } from "../operations/tokens.ts";
-import { withApp } from "./open.ts";
+import { operator, withApp } from "./open.ts";
 import { type Options, print, table } from "./output.ts";
 import { createSignInLink, withPort } from "./sign-in.ts";
 
 type Grant = Options & { role?: string; project?: string; name?: string };
 
 export async function create(options: Grant): Promise<void> {
-  const issued = await withApp((app) => createToken(app, { ...options, projectId: options.project }));
+  const issued = await withApp((app) =>
+    createToken(app, operator(), { ...options, projectId: options.project }),
+  );
   print(options, issued, () => issued.token);
   if (process.stderr.isTTY)
     process.stderr.write(`Its id is ${issued.id}. The token cannot be shown again.\n`);
@@ -21,7 +23,7 @@ export async function link(options: Grant): Promise<void> {
 }
 
 export async function list(options: Options): Promise<void> {
-  const tokens = await withApp(listTokens);
+  const tokens = await withApp((app) => listTokens(app, operator()));
   const minute = (time: string) => `${new Date(time).toISOString().slice(0, 16)}Z`;
   const rows = tokens.map(({ id, kind, role, projectId, name, createdAt, expiresAt }) => [
     id,
@@ -37,6 +39,6 @@ export async function list(options: Options): Promise<void> {
 }
 
 export async function revoke(id: string, options: Options): Promise<void> {
-  await withApp((app) => revokeToken(app, { id }));
+  await withApp((app) => revokeToken(app, operator(), { id }));
   print(options, { id, revoked: true }, () => `Token ${id} is revoked.`);
 }

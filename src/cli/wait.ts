@@ -4,7 +4,7 @@ import { shortCommit } from "../core/text.ts";
 import { wait as waitForTask, WaitTimeout } from "../operations/wait.ts";
 import { describeTask } from "./describe-task.ts";
 import { EXIT, exitCodeOfTask } from "./exit-codes.ts";
-import { withApp } from "./open.ts";
+import { operator, withApp } from "./open.ts";
 import { type Options, print, printError, remark } from "./output.ts";
 import { Progress } from "./progress.ts";
 import { interruptible } from "./signals.ts";
@@ -20,7 +20,7 @@ export function wait(
   return interruptible((signal) =>
     withApp(async (app) => {
       const { task: before } = await app.store.readRecord(key);
-      const waiting = waitForTask(app, { ...key, timeoutSeconds: options.timeout }, signal);
+      const waiting = waitForTask(app, operator(), { ...key, timeoutSeconds: options.timeout }, signal);
       try {
         const task = await new Progress(app, key, options, before?.seq ?? 0).during(waiting);
         print(options, task, () => describeTask(task));

@@ -1,7 +1,7 @@
 import { getCookie } from "hono/cookie";
 import type { Token } from "../store/tokens.ts";
 import { Problem } from "./problem.ts";
-import type { GuardedRoute, HttpContext, Site } from "./route.ts";
+import type { HttpContext, Site } from "./route.ts";
 
 export const SESSION_COOKIE = "gatefleet_session";
 export const SIGN_IN_PATH = "/sign-in";
@@ -38,17 +38,4 @@ function refuseCrossSite({ env: { incoming } }: HttpContext): void {
     "forbidden",
     "A dashboard session can post only from the dashboard. Programs send a token.",
   );
-}
-
-/** Returns the project that the request is limited to. A refusal never depends on what exists. */
-export function authorize(token: Token, route: GuardedRoute, asked: string | undefined): string | undefined {
-  if (!route.roles.includes(token.role)) {
-    throw new Problem(
-      "forbidden",
-      `This needs the role ${route.roles.join(" or ")}, but the token's is ${token.role}.`,
-    );
-  }
-  if (token.projectId === null) return asked;
-  if (!route.fleetWide && (asked ?? token.projectId) === token.projectId) return token.projectId;
-  throw new Problem("forbidden", `This token is limited to the project "${token.projectId}".`);
 }

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseInput } from "../core/names.ts";
 import type { TaskView } from "../core/task-view.ts";
-import { getTask } from "../operations/tasks.ts";
+import { showTask } from "../operations/tasks.ts";
 import { wait, WaitTimeout } from "../operations/wait.ts";
 import { authenticate } from "./access.ts";
 import { type Call, taskOf } from "./route.ts";
@@ -17,20 +17,23 @@ export const waitQuerySchema = z.object({
 
 /** The task once it needs its caller, or as it stands when the time is up or the server stops. */
 export async function pollTask(call: Call): Promise<TaskView> {
-  const { services, stopping, c } = call;
+  const { services, caller, stopping, c } = call;
   const key = taskOf(call);
   const { wait: timeoutSeconds } = parseInput(waitQuerySchema, call.query);
-  if (timeoutSeconds === 0 || stopping.aborted || c.env.outgoing.destroyed) return getTask(services, key);
+  if (timeoutSeconds === 0 || stopping.aborted || c.env.outgoing.destroyed)
+    return showTask(services, caller, key);
 
   const ended = new AbortController();
   const end = () => ended.abort();
   stopping.addEventListener("abort", end);
   c.env.outgoing.once("close", end);
   try {
-    const task = await wait(services, { ...key, timeoutSeconds }, ended.signal).catch((error: unknown) => {
-      if (!(error instanceof WaitTimeout) && error !== ended.signal.reason) throw error;
-      return getTask(services, key);
-    });
+    const task = await wait(services, caller, { ...key, timeoutSeconds }, ended.signal).catch(
+      (error: unknown) => {
+        if (!(error instanceof WaitTimeout) && error !== ended.signal.reason) throw error;
+        return showTask(services, caller, key);
+      },
+    );
     // A token that was revoked during the wait must not see what happened since.
     await authenticate(call, c);
     return task;

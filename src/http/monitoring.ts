@@ -1,6 +1,5 @@
 import { prometheusContentType } from "prom-client";
 import { z } from "zod";
-import { ROLES } from "../../db/schema.ts";
 import type { Services } from "../operations/services.ts";
 import { listen, type Listener, type ListenOptions } from "./listen.ts";
 import { PRIVATE_HEADERS, Problem } from "./problem.ts";
@@ -15,7 +14,7 @@ export const MONITORING_ROUTES: Route[] = [
     path: "/healthz",
     name: "checkHealth",
     summary: "Whether the process is alive. It does not depend on the database.",
-    roles: null,
+    permission: null,
     answer: healthSchema,
     handle: () => ({ status: "ok" }),
   },
@@ -24,7 +23,7 @@ export const MONITORING_ROUTES: Route[] = [
     path: "/readyz",
     name: "checkReadiness",
     summary: "Whether the process can do its work. 503 while the database is away.",
-    roles: null,
+    permission: null,
     answer: healthSchema,
     async handle(site: Site) {
       const why = await site.findUnreadiness();
@@ -37,11 +36,10 @@ export const MONITORING_ROUTES: Route[] = [
     path: "/metrics",
     name: "getMetrics",
     summary: "Prometheus metrics.",
-    roles: ROLES,
-    fleetWide: true,
+    permission: "readFleet",
     answer: "text/plain",
     handle: async (call: Call) =>
-      new Response(await call.scrape(), {
+      new Response(await call.scrape(call.caller), {
         headers: { "content-type": prometheusContentType, ...PRIVATE_HEADERS },
       }),
   },

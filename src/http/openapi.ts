@@ -3,6 +3,7 @@ import { z } from "zod";
 import { correctionSchema } from "../core/correction.ts";
 import { checkResultSchema, findingSchema } from "../core/findings.ts";
 import { taskSummarySchema, taskViewSchema } from "../core/task-view.ts";
+import { PERMISSIONS } from "../operations/permissions.ts";
 import { problemSchema } from "./problem.ts";
 import { MAX_BODY_BYTES } from "./request.ts";
 import type { Route } from "./route.ts";
@@ -44,7 +45,7 @@ function operationOf(route: Route) {
     path,
     name,
     summary,
-    roles,
+    permission,
     query,
     body,
     answer,
@@ -62,7 +63,8 @@ function operationOf(route: Route) {
     in: "query",
     schema,
   }));
-  const scope = "fleetWide" in route ? " The token must not be limited to a project." : "";
+  const { roles, fleetWide } = permission ? PERMISSIONS[permission] : {};
+  const scope = fleetWide ? " The token must not be limited to a project." : "";
   return {
     operationId: name,
     summary,

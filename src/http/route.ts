@@ -1,8 +1,8 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
 import type { z } from "zod";
-import type { Role } from "../../db/schema.ts";
 import type { TaskKey } from "../core/names.ts";
+import type { Caller, Permission } from "../operations/permissions.ts";
 import type { Services } from "../operations/services.ts";
 import type { Token } from "../store/tokens.ts";
 
@@ -14,7 +14,7 @@ export interface Site {
   findToken(secret: string): Promise<Token | null>;
   /** Why this process should get no traffic. Null if it is ready. */
   findUnreadiness(): Promise<string | null>;
-  scrape(): Promise<string>;
+  scrape(caller: Caller): Promise<string>;
   /** Aborts when the server begins to stop. */
   stopping: AbortSignal;
 }
@@ -23,6 +23,7 @@ export interface Site {
 export interface Call extends Site {
   c: HttpContext;
   token: Token;
+  caller: Caller;
   /** The one project that the request is about: its path's, its query's or its token's. */
   projectId: string | undefined;
   query: Record<string, string>;
@@ -44,14 +45,12 @@ interface Described {
 }
 
 export interface GuardedRoute extends Described {
-  roles: readonly Role[];
-  /** It shows all projects at once, so a token for one project is refused. */
-  fleetWide?: true;
+  permission: Permission;
   handle(call: Call): unknown;
 }
 
 export interface OpenRoute extends Described {
-  roles: null;
+  permission: null;
   handle(site: Site): unknown;
 }
 

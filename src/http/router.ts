@@ -1,7 +1,9 @@
 import type { HttpBindings } from "@hono/node-server";
 import { Hono } from "hono";
 import { HTTPException } from "hono/http-exception";
-import { authenticate, authorize } from "./access.ts";
+import { authorize } from "../operations/permissions.ts";
+import { callerOf } from "../operations/tokens.ts";
+import { authenticate } from "./access.ts";
 import { jsonResponse, Problem, problemOf } from "./problem.ts";
 import { readBody, readQuery } from "./request.ts";
 import type { GuardedRoute, HttpContext, Route, Site } from "./route.ts";
@@ -15,7 +17,7 @@ export function createRouter(site: Site, routes: Route[], showProblem?: ShowProb
   const router: Router = new Hono();
   for (const route of routes) {
     router.on(route.method, route.path, async (c) => {
-      const answer = route.roles ? await guard(site, route, c) : await route.handle(site);
+      const answer = route.permission ? await guard(site, route, c) : await route.handle(site);
       return answer instanceof Response ? answer : jsonResponse(answer, route.status);
     });
   }
@@ -41,8 +43,10 @@ export function createRouter(site: Site, routes: Route[], showProblem?: ShowProb
 /** No body is read, and nothing is looked up, before the caller is known and allowed. */
 async function guard(site: Site, route: GuardedRoute, c: HttpContext): Promise<unknown> {
   const token = await authenticate(site, c);
-  const projectId = authorize(token, route, c.req.param("project") ?? (c.req.query("project") || undefined));
+  const caller = callerOf(token);
+  const asked = c.req.param("project") ?? (c.req.query("project") || undefined);
+  const projectId = authorize(caller, route.permission, asked) ?? undefined;
   const query = readQuery(c, route);
   const body = route.method === "POST" ? await readBody(c.env.incoming, route) : {};
-  return route.handle({ ...site, c, token, projectId, query, body });
+  return route.handle({ ...site, c, token, caller, projectId, query, body });
 }

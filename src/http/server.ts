@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { ROLES } from "../../db/schema.ts";
 import type { Services } from "../operations/services.ts";
 import { showProblem } from "./dashboard/layout.ts";
 import { DASHBOARD_ROUTES } from "./dashboard/routes.ts";
@@ -19,7 +18,7 @@ const OPENAPI_ROUTE: GuardedRoute = {
   path: "/openapi.json",
   name: "getOpenApi",
   summary: "This document.",
-  roles: ROLES,
+  permission: "read",
   answer: z.record(z.string(), z.unknown()),
   handle: () => (description ??= describeApi(API_ROUTES)),
 };

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { ROLES } from "../../db/schema.ts";
 import { eventSchema } from "../core/events.ts";
 import { gateSchema } from "../core/gates.ts";
 import { idSchema } from "../core/names.ts";
@@ -8,7 +7,6 @@ import { cancel, override, overrideFields, reasonFields, retry } from "../operat
 import { postResult, resultFields } from "../operations/post-result.ts";
 import { submissionSchema, submit } from "../operations/submit.ts";
 import { getEvents, getLogs, listTasks, taskFilterSchema } from "../operations/tasks.ts";
-import { holderOf } from "../operations/tokens.ts";
 import { pollTask, waitQuerySchema } from "./long-poll.ts";
 import { Problem } from "./problem.ts";
 import { type GuardedRoute, taskOf } from "./route.ts";
@@ -32,10 +30,10 @@ function action(name: string, summary: string, operation: typeof retry, fields: 
     path: `${TASK}/${name}`,
     name: `${name}Task`,
     summary,
-    roles: ["admin"],
+    permission: "controlTask",
     body: z.strictObject(fields),
     answer: taskViewSchema,
-    handle: (call) => operation(call.services, { ...call.body, ...taskOf(call) }, holderOf(call.token)),
+    handle: (call) => operation(call.services, call.caller, { ...call.body, ...taskOf(call) }),
   };
 }
 
@@ -45,23 +43,18 @@ export const TASK_ROUTES: GuardedRoute[] = [
     path: `${TASK}/submissions`,
     name: "submit",
     summary: "Pin a ref to a commit and open a round. Only an admin may name a base other than the policy's.",
-    roles: ["admin", "agent"],
+    permission: "submit",
     body: submissionSchema.strict(),
     answer: taskViewSchema,
     status: 202,
-    handle: (call) =>
-      submit(
-        call.services,
-        { ...call.body, ...taskOf(call) },
-        { by: holderOf(call.token), policyBaseOnly: call.token.role !== "admin" },
-      ),
+    handle: (call) => submit(call.services, call.caller, { ...call.body, ...taskOf(call) }),
   },
   {
     method: "GET",
     path: TASK,
     name: "getTask",
     summary: "A task. With `wait`, the answer is held until the task needs its caller or the time is up.",
-    roles: ROLES,
+    permission: "read",
     query: waitQuerySchema,
     answer: taskViewSchema,
     handle: pollTask,
@@ -71,46 +64,50 @@ export const TASK_ROUTES: GuardedRoute[] = [
     path: "/v1/tasks",
     name: "listTasks",
     summary: "Tasks, the latest to change first. Pass `next` as `cursor` for the next page.",
-    roles: ROLES,
+    permission: "read",
     query: projectQuerySchema.extend(taskFilterSchema.omit({ projectId: true }).shape),
     answer: z.object({ tasks: z.array(taskSummarySchema), next: z.string().nullable() }),
-    handle: ({ services, query, projectId }) => listTasks(services, { ...query, projectId }),
+    handle: ({ services, caller, query, projectId }) => listTasks(services, caller, { ...query, projectId }),
   },
   {
     method: "GET",
     path: `${TASK}/events`,
     name: "listEvents",
     summary: "The task's event log, oldest first.",
-    roles: ROLES,
+    permission: "read",
     query: z.object({ after: z.int().min(0).optional().describe("Only events with a greater `seq`.") }),
     answer: z.object({ events: z.array(eventSchema()) }),
-    handle: async (call) => ({ events: await getEvents(call.services, { ...call.query, ...taskOf(call) }) }),
+    handle: async (call) => ({
+      events: await getEvents(call.services, call.caller, { ...call.query, ...taskOf(call) }),
+    }),
   },
   {
     method: "GET",
     path: `${TASK}/logs`,
     name: "listLogs",
     summary: "What the task's checks, setup and agent printed, masked and oldest first.",
-    roles: ROLES,
+    permission: "read",
     query: z.object({ round: z.int().min(0).optional() }),
     answer: z.object({ logs: z.array(logSchema) }),
-    handle: async (call) => ({ logs: await getLogs(call.services, { ...call.query, ...taskOf(call) }) }),
+    handle: async (call) => ({
+      logs: await getLogs(call.services, call.caller, { ...call.query, ...taskOf(call) }),
+    }),
   },
   {
     method: "POST",
     path: `${TASK}/checks/:name`,
     name: "postResult",
     summary: "Post an external check's result. 409 if its commit or gate no longer owns the task.",
-    roles: ["admin", "reporter"],
+    permission: "postResult",
     body: z.strictObject(resultFields),
     maxBodyBytes: 8 * 2 ** 20,
     answer: taskViewSchema,
     handle(call) {
-      const { services, body, c, token } = call;
+      const { services, body, c, caller } = call;
       if (Array.isArray(body.findings) && body.findings.length > MAX_POSTED_FINDINGS) {
         throw new Problem("too_large", `A result may have at most ${MAX_POSTED_FINDINGS} findings.`);
       }
-      return postResult(services, { ...body, ...taskOf(call), name: c.req.param("name") }, holderOf(token));
+      return postResult(services, caller, { ...body, ...taskOf(call), name: c.req.param("name") });
     },
   },
   action("retry", "Judge a blocked or rejected task again.", retry, reasonFields),

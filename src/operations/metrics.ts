@@ -4,6 +4,7 @@ import type { TaskEvent } from "../core/events.ts";
 import type { Status } from "../core/task.ts";
 import { countTasks, countUnsettled } from "../store/overview.ts";
 import { getFleet } from "./overview.ts";
+import type { Caller } from "./permissions.ts";
 import type { Services } from "./services.ts";
 
 const OPEN_STATUSES: Status[] = ["awaiting_qa", "awaiting_secops", "awaiting_correction", "blocked"];
@@ -15,14 +16,14 @@ const counterIn =
     new Counter({ name: `gatefleet_${name}_total`, help, labelNames, registers: [registry] });
 
 /** Starts to count what this process commits. The function that it returns makes one scrape. */
-export function startMetrics(services: Services): () => Promise<string> {
+export function startMetrics(services: Services): (caller: Caller) => Promise<string> {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   const count = eventCounter(registry);
   const tokens = counterIn(registry)("model_tokens", "Model tokens that reviews used.", "project");
   services.store.signals.on("events", (events) => events.forEach(count));
   services.store.signals.on("spent", (project, used) => tokens.inc({ project }, used));
-  return async () => Registry.merge([registry, await measureFleet(services)]).metrics();
+  return async (caller) => Registry.merge([registry, await measureFleet(services, caller)]).metrics();
 }
 
 /** Each event is committed by one process, so these add up across the fleet. */
@@ -60,10 +61,10 @@ function eventCounter(registry: Registry): (event: TaskEvent) => void {
 }
 
 /** Read from the database at each scrape, so every process reports the same values. */
-async function measureFleet(services: Services): Promise<Registry> {
+async function measureFleet(services: Services, caller: Caller): Promise<Registry> {
   const { db } = services.store;
-  const [{ workers, queues, sweep }, open, [unsettled]] = await Promise.all([
-    getFleet(services),
+  const { workers, queues, sweep } = await getFleet(services, caller);
+  const [open, [unsettled]] = await Promise.all([
     countTasks(db, { projectId: null, statuses: toJson(OPEN_STATUSES), cap: null }),
     countUnsettled(db, {}),
   ]);

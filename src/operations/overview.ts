@@ -1,23 +1,27 @@
 import { z } from "zod";
 import { toJson } from "../../db/statement.ts";
-import { idSchema, parseInput } from "../core/names.ts";
+import { parseInput } from "../core/names.ts";
 import { type Status, STATUSES } from "../core/task.ts";
 import * as read from "../store/overview.ts";
+import { authorize, type Caller, projectFilterSchema } from "./permissions.ts";
 import type { Services } from "./services.ts";
 
 export const COUNT_CAP = 10_000;
 
-const scopeSchema = z.object({ projectId: idSchema.nullable().default(null) });
-
 /** How many tasks have each status, up to `COUNT_CAP`. */
-export async function countTasks({ store }: Services, input: unknown): Promise<Map<Status, number>> {
-  const scope = parseInput(scopeSchema, input);
-  const rows = await read.countTasks(store.db, { ...scope, statuses: toJson(STATUSES), cap: COUNT_CAP });
+export async function countTasks(
+  { store }: Services,
+  caller: Caller,
+  input: unknown,
+): Promise<Map<Status, number>> {
+  const projectId = authorize(caller, "read", parseInput(projectFilterSchema, input).projectId);
+  const rows = await read.countTasks(store.db, { projectId, statuses: toJson(STATUSES), cap: COUNT_CAP });
   return new Map(rows.map(({ status, tasks }) => [status, tasks]));
 }
 
 /** What all projects share: workers, queues and the sweep. */
-export async function getFleet({ store: { db } }: Services) {
+export async function getFleet({ store: { db } }: Services, caller: Caller) {
+  authorize(caller, "readFleet");
   const [workers, queues, [sweep]] = await Promise.all([
     read.readWorkers(db, {}),
     read.readQueues(db, {}),
@@ -27,8 +31,13 @@ export async function getFleet({ store: { db } }: Services) {
 }
 
 /** The latest takeovers and rescues of the past week. */
-export async function listRescues({ store }: Services, input: unknown): Promise<read.RescueRow[]> {
-  return read.readRescues(store.db, parseInput(scopeSchema, input));
+export async function listRescues(
+  { store }: Services,
+  caller: Caller,
+  input: unknown,
+): Promise<read.RescueRow[]> {
+  const projectId = authorize(caller, "read", parseInput(projectFilterSchema, input).projectId);
+  return read.readRescues(store.db, { projectId });
 }
 
 export const RANGES = {
@@ -39,7 +48,8 @@ export const RANGES = {
 const rangeSchema = z.enum(["hour", "day", "week"]).default("day");
 
 /** Throughput and waiting time over the past hour, day or week. */
-export async function getActivity({ store }: Services, input: unknown) {
-  const { range, projectId } = parseInput(scopeSchema.extend({ range: rangeSchema }), input);
+export async function getActivity({ store }: Services, caller: Caller, input: unknown) {
+  const { range, ...filter } = parseInput(projectFilterSchema.extend({ range: rangeSchema }), input);
+  const projectId = authorize(caller, "read", filter.projectId);
   return { range, buckets: await read.readActivity(store.db, { projectId, ...RANGES[range] }) };
 }

@@ -6,6 +6,7 @@ import { idSchema, parseInput } from "../core/names.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import { parsePolicy } from "../core/policy/validate.ts";
 import { listProjects as readProjects, makeRules, saveProject } from "../store/rules.ts";
+import { authorize, type Caller, may } from "./permissions.ts";
 import type { Services } from "./services.ts";
 
 export interface ProjectView {
@@ -22,7 +23,8 @@ const repoSchema = z
 const projectSchema = z.object({ id: idSchema, repo: repoSchema.nullish(), policy: z.unknown() });
 
 /** Registers a project or replaces its settings. Rounds that are open keep the ones that they started with. */
-export async function setProject(services: Services, input: unknown): Promise<ProjectView> {
+export async function setProject(services: Services, caller: Caller, input: unknown): Promise<ProjectView> {
+  authorize(caller, "setProject");
   const { id, repo = null, policy: given } = parseInput(projectSchema, input);
   const policy =
     typeof given === "string"
@@ -34,6 +36,17 @@ export async function setProject(services: Services, input: unknown): Promise<Pr
   return { id, repo, policy };
 }
 
+/** The projects that the caller may see. `policy` is left out for one who may not read it. */
+export async function showProjects(
+  services: Services,
+  caller: Caller,
+): Promise<(Omit<ProjectView, "policy"> & Partial<ProjectView>)[]> {
+  const scope = authorize(caller, "read");
+  const projects = (await listProjects(services)).filter(({ id }) => scope === null || id === scope);
+  return may(caller, "readPolicy") ? projects : projects.map(({ id, repo }) => ({ id, repo }));
+}
+
+/** Internal: it checks no permission. Users call `showProjects`. */
 export async function listProjects({ store }: Services): Promise<ProjectView[]> {
   const projects = await readProjects(store.db, store.rules);
   return projects.map(({ id, rules: { repo, policy } }) => ({ id, repo, policy }));

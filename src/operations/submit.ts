@@ -9,7 +9,9 @@ import { type TaskView, viewOf } from "../core/task-view.ts";
 import { type CallerTransaction, commitInCaller, executorOf } from "../store/commit-in-caller.ts";
 import { readRecords } from "../store/read-tasks.ts";
 import { unknownProject } from "../store/rules.ts";
-import { type Request, StaleRules } from "../store/unit.ts";
+import type { Request } from "../store/unit.ts";
+import { authorize, type Caller, may } from "./permissions.ts";
+import { refuseMovedChange } from "./rejected-changes.ts";
 import type { Services } from "./services.ts";
 import { getTask, viewOfRecord } from "./tasks.ts";
 
@@ -24,8 +26,6 @@ export type Submission = z.input<typeof inputSchema>;
 export interface SubmitOptions {
   /** Who is asking, for the event log. */
   by: string;
-  /** Refuses a base other than the policy's, which could hide commits from the gates. */
-  policyBaseOnly?: boolean;
   source?: Source;
   reopen?: boolean;
   /** Judges by these rules instead of the project's. */
@@ -40,95 +40,87 @@ export interface SubmitOptions {
 /** Pins a ref to a commit and opens a round. With `tx`, it all happens when that commits, or not at all. */
 export async function submit(
   services: Services,
+  caller: Caller,
   input: unknown,
-  options: SubmitOptions & { tx?: CallerTransaction },
+  options: { tx?: CallerTransaction } = {},
 ): Promise<TaskView> {
   const { store } = services;
+  const submission = parseInput(inputSchema, input);
+  authorize(caller, "submit", submission.projectId);
+  const pin = (rules: Rules) => pinForCaller(services, caller, submission, rules);
+  const request = await prepare(services, submission, { by: caller.name, pin });
   if (options.tx) {
-    const request = await prepare(services, parseInput(inputSchema, input), options);
     const tx = await executorOf(options.tx);
     await commitInCaller(store, tx, request);
     const [record] = await readRecords(tx, [request.key]);
     return viewOfRecord(services, request.key, record);
   }
-  const { task, rules, events } = await applySubmission(services, input, options);
+  const { task, rules, events } = await store.committer.commit(request);
   // A new task has no history to read.
   return task.seq === events.length ? viewOf(task, rules.policy, [], false) : getTask(services, task);
 }
 
+/** Internal: it checks no permission. Users call `submit`. */
 export async function applySubmission(
   services: Services,
   input: unknown,
   options: SubmitOptions,
 ): Promise<Transition> {
-  const { committer, opaqueProjects } = services.store;
-  const submission = parseInput(inputSchema, input);
-  const rules = opaqueProjects.get(submission.projectId);
-  // With nothing to pin, there is no need to ask for the rules first.
-  if (rules && submission.base === undefined && !options.pin && !options.rules && !options.submissionId) {
-    try {
-      const request = requestOf(submission, options, {
-        rules,
-        revision: opaqueRevision(submission.head),
-        ticket: 0,
-      });
-      return await committer.commit({ ...request, unticketed: true });
-    } catch (error) {
-      if (!(error instanceof StaleRules)) throw error;
-      opaqueProjects.delete(submission.projectId);
-    }
-  }
-  return committer.commit(await prepare(services, submission, options));
+  return services.store.committer.commit(await prepare(services, parseInput(inputSchema, input), options));
 }
 
 async function prepare(services: Services, submission: Submission, options: SubmitOptions): Promise<Request> {
   const { store } = services;
-  const { projectId, head, base } = submission;
-  const { rulesId, ticket } = await store.readForSubmit(projectId);
-  if (!rulesId) throw unknownProject(projectId);
-  const rules = options.rules ?? (await store.rules.get(store.db, rulesId));
-  if (rules.repo === null) store.opaqueProjects.set(projectId, rules);
-
-  const revision = await (options.pin?.(rules) ??
-    pinRevision(services, rules, { head, base }, options.signal));
-  if (options.policyBaseOnly && base !== undefined && base !== rules.policy.base) {
-    const { baseBranch } = await pinRevision(services, rules, { head });
-    if (baseBranch !== revision.baseBranch) {
-      throw new GatefleetError(
-        "forbidden",
-        `Only an admin may submit against a base other than ${baseBranch}.`,
-      );
-    }
-  }
-  // A description often quotes the change, as a commit's message does.
+  const { projectId, taskId } = submission;
+  const { by, source = "direct", reopen, submissionId, signal } = options;
+  const latest = await store.readForSubmit(projectId);
+  if (!latest.rulesId) throw unknownProject(projectId);
+  const rules = options.rules ?? (await store.rules.get(store.db, latest.rulesId));
+  const revision = await (options.pin?.(rules) ?? pinRevision(services, rules, submission, signal));
   const description =
-    submission.description &&
-    (await openMask(services, { task: revision, rules }).then(
-      (mask) => mask(submission.description ?? ""),
-      (error: unknown) => {
-        // A change that is too large to scan is still submitted, and its task then says so.
-        if (error instanceof Fault && !error.details.transient)
-          return "(Left out: it could not be checked for secrets.)";
-        throw error;
-      },
-    ));
-  return requestOf({ ...submission, description }, options, {
-    rules,
-    revision,
-    ticket: options.submissionId ?? ticket,
-  });
-}
-
-function requestOf(
-  { projectId, taskId, description }: Submission,
-  { by, source = "direct", reopen, submissionId }: SubmitOptions,
-  { rules, revision, ticket }: Pick<Submit, "rules" | "revision" | "ticket">,
-): Request {
+    submission.description && (await maskDescription(services, rules, revision, submission.description));
+  const ticket = submissionId ?? latest.ticket;
   const input: Submit = { type: "submit", rules, revision, source, reopen, description, ticket, by };
   return { key: { projectId, taskId }, input, submissionId };
 }
 
-const opaqueRevision = (head: string): Revision => ({ head, base: null, baseBranch: null, branch: null });
+/** Pins a submission, and refuses a base or a change that the caller's role may not submit. */
+async function pinForCaller(
+  services: Services,
+  caller: Caller,
+  { projectId, taskId, head, base }: Submission,
+  rules: Rules,
+): Promise<Revision> {
+  // The base that such a caller names is only compared with the policy's, never looked up.
+  const fixedBase = rules.repo !== null && !may(caller, "chooseBase");
+  const revision = await pinRevision(services, rules, { head, base: fixedBase ? undefined : base });
+  if (fixedBase && base !== undefined && base !== revision.baseBranch) {
+    throw new GatefleetError(
+      "forbidden",
+      `Only an admin may submit against a base other than ${revision.baseBranch}.`,
+    );
+  }
+  if (!may(caller, "moveRejectedChange"))
+    await refuseMovedChange(services, { projectId, taskId }, rules, revision);
+  return revision;
+}
+
+/** A description often quotes the change, as a commit's message does, so it may hold the change's secrets. */
+async function maskDescription(
+  services: Services,
+  rules: Rules,
+  revision: Revision,
+  text: string,
+): Promise<string> {
+  try {
+    return (await openMask(services, { task: revision, rules }))(text);
+  } catch (error) {
+    // A change that is too large to scan is still submitted, and its task then says so.
+    if (error instanceof Fault && !error.details.transient)
+      return "(Left out: it could not be checked for secrets.)";
+    throw error;
+  }
+}
 
 export async function pinRevision(
   services: Services,
@@ -138,6 +130,6 @@ export async function pinRevision(
 ): Promise<Revision> {
   if (repo !== null)
     return (await services.repository(repo, policy)).pin({ head, base: base ?? policy.base }, signal);
-  if (base === undefined) return opaqueRevision(head);
+  if (base === undefined) return { head, base: null, baseBranch: null, branch: null };
   throw new GatefleetError("invalid", "The project has no repository, so a submission can have no base.");
 }

@@ -7,10 +7,18 @@ import { STATUSES } from "../core/task.ts";
 import { type TaskSummary, type TaskView, viewOf } from "../core/task-view.ts";
 import * as read from "../store/read-tasks.ts";
 import { hasProject, unknownProject } from "../store/rules.ts";
+import { authorize, type Caller } from "./permissions.ts";
 import type { Services } from "./services.ts";
 
-export async function getTask(services: Services, input: unknown): Promise<TaskView> {
+export async function showTask(services: Services, caller: Caller, input: unknown): Promise<TaskView> {
   const key = parseInput(taskKeySchema, input);
+  authorize(caller, "read", key.projectId);
+  return getTask(services, key);
+}
+
+/** Internal: it checks no permission. Users call `showTask`. */
+export async function getTask(services: Services, { projectId, taskId }: TaskKey): Promise<TaskView> {
+  const key = { projectId, taskId };
   return viewOfRecord(services, key, await services.store.readRecord(key));
 }
 
@@ -61,8 +69,9 @@ export interface TaskPage {
   next: string | null;
 }
 
-export async function listTasks({ store }: Services, input: unknown): Promise<TaskPage> {
-  const { projectId = null, status, limit, cursor = null } = parseInput(taskFilterSchema, input);
+export async function listTasks({ store }: Services, caller: Caller, input: unknown): Promise<TaskPage> {
+  const { status, limit, cursor = null, ...filter } = parseInput(taskFilterSchema, input);
+  const projectId = authorize(caller, "read", filter.projectId);
   const statuses = status ? [status] : STATUSES;
   const found = await read.listTasks(store.db, { projectId, statuses, after: cursor, limit: limit + 1 });
   if (found.length === 0 && projectId && !(await hasProject(store.db, projectId)))
@@ -79,16 +88,18 @@ const position = z.coerce
   .max(2 ** 31 - 1);
 
 /** The task's event log, oldest first, from the event after number `after`. */
-export async function getEvents(services: Services, input: unknown): Promise<TaskEvent[]> {
+export async function getEvents(services: Services, caller: Caller, input: unknown): Promise<TaskEvent[]> {
   const { after, ...key } = parseInput(taskKeySchema.extend({ after: position.default(0) }), input);
+  authorize(caller, "read", key.projectId);
   const events = await read.readEvents(services.store.db, key, after);
   if (events.length === 0 && after === 0) await getTask(services, key);
   return events;
 }
 
 /** What checks, `setup` and the agent printed, masked and oldest first: in one round, or in all. */
-export async function getLogs(services: Services, input: unknown) {
+export async function getLogs(services: Services, caller: Caller, input: unknown) {
   const { round = null, ...key } = parseInput(taskKeySchema.extend({ round: position.optional() }), input);
+  authorize(caller, "read", key.projectId);
   const logs = await read.readLogs(services.store.db, { ...key, round });
   if (logs.length === 0) await getTask(services, key);
   return logs;

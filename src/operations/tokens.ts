@@ -14,13 +14,14 @@ import {
   selectTokens,
   type Token,
 } from "../store/tokens.ts";
+import { authorize, type Caller } from "./permissions.ts";
 import type { Services } from "./services.ts";
 
 const DAY_SECONDS = 24 * 3600;
 export const LINK_MINUTES = 15;
 export const SESSION_SECONDS = 30 * DAY_SECONDS;
 
-/** The only moment at which the secret is known. */
+/** A new token with its secret, which is not stored and cannot be shown again. */
 export type Issued = Token & { token: string };
 
 const grantSchema = z.object({
@@ -45,9 +46,11 @@ async function issue(db: Executor, grant: Omit<NewToken, "id" | "hash">): Promis
 
 export async function createToken(
   { store }: Services,
+  caller: Caller,
   input: unknown,
   kind: "token" | "link" = "token",
 ): Promise<Issued> {
+  authorize(caller, "manageTokens");
   const { role, projectId = null, name = null, days } = parseInput(grantSchema, input);
   if (projectId && !(await hasProject(store.db, projectId))) throw unknownProject(projectId);
   const seconds = kind === "link" ? LINK_MINUTES * 60 : days ? days * DAY_SECONDS : null;
@@ -71,11 +74,18 @@ export function openSession(
   });
 }
 
-export async function listTokens({ store }: Services): Promise<Token[]> {
+/** Signs a browser out. Any other kind of token stays valid. */
+export async function closeSession({ store }: Services, { id, kind }: Token): Promise<void> {
+  if (kind === "session") await deleteToken(store.db, { id });
+}
+
+export async function listTokens({ store }: Services, caller: Caller): Promise<Token[]> {
+  authorize(caller, "manageTokens");
   return (await selectTokens(store.db, {})).map(({ token }) => token);
 }
 
-export async function revokeToken({ store }: Services, input: unknown): Promise<void> {
+export async function revokeToken({ store }: Services, caller: Caller, input: unknown): Promise<void> {
+  authorize(caller, "manageTokens");
   const idRule = z.string().regex(/^[0-9a-f]{12}$/, "must be an id from `gatefleet token list`");
   const { id } = parseInput(z.object({ id: idRule }), input);
   if ((await deleteToken(store.db, { id })).length > 0) return;
@@ -88,8 +98,7 @@ export function tokenFinder({ store }: Services): (secret: string) => Promise<To
   return (secret) => find(hashOf(secret));
 }
 
-/** Who holds a token, for the event log. */
-export function holderOf({ id, parentId, kind, role, name }: Token): string {
+export function callerOf({ id, parentId, kind, role, projectId, name }: Token): Caller {
   const credential = parentId ? `token ${parentId}` : `${kind} ${id}`;
-  return name ? `${name} (${credential})` : `${role} ${credential}`;
+  return { name: name ? `${name} (${credential})` : `${role} ${credential}`, role, projectId };
 }

@@ -4,6 +4,7 @@ import { GatefleetError } from "../core/errors.ts";
 import { keyOf, parseInput, type TaskKey, taskKeySchema } from "../core/names.ts";
 import { needsCaller, type TaskView } from "../core/task-view.ts";
 import type { TaskRecord } from "../store/read-tasks.ts";
+import { authorize, type Caller } from "./permissions.ts";
 import type { Services } from "./services.ts";
 import { refusedSubmission, viewOfRecord } from "./tasks.ts";
 
@@ -24,8 +25,14 @@ export class WaitTimeout extends GatefleetError {
 }
 
 /** Resolves when the task needs its caller. It waits through an outage of the database. */
-export async function wait(services: Services, input: unknown, signal?: AbortSignal): Promise<TaskView> {
+export async function wait(
+  services: Services,
+  caller: Caller,
+  input: unknown,
+  signal?: AbortSignal,
+): Promise<TaskView> {
   const { timeoutSeconds, ...key } = parseInput(inputSchema, input);
+  authorize(caller, "read", key.projectId);
   const { store, waiters } = services;
   if (waiters.closed) throw closed();
   let [changed, timedOut] = [false, false];
@@ -50,7 +57,7 @@ export async function wait(services: Services, input: unknown, signal?: AbortSig
       const final = timedOut;
       try {
         const record = await (final ? store.readRecord(key) : store.readUnlessAtGate(key));
-        last = record && (await look(services, key, record));
+        last = record && (await viewUnlessPending(services, key, record));
         if (last && needsCaller(last)) return last;
       } catch (error) {
         if (!isUnavailable(error) || final) throw error;
@@ -67,7 +74,11 @@ export async function wait(services: Services, input: unknown, signal?: AbortSig
 
 const closed = () => new GatefleetError("unavailable", "The connection to the fleet was closed.");
 
-async function look(services: Services, key: TaskKey, record: TaskRecord): Promise<TaskView | null> {
+async function viewUnlessPending(
+  services: Services,
+  key: TaskKey,
+  record: TaskRecord,
+): Promise<TaskView | null> {
   const { task, submission } = record;
   if (!task && submission?.state === "pending") return null;
   // The verdict on an earlier commit must not be taken for the answer to a submission that was refused.

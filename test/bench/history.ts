@@ -6,6 +6,7 @@ import { openApp } from "../../src/app.ts";
 import { readConfig } from "../../src/config.ts";
 import { startServer } from "../../src/http/server.ts";
 import { cancel } from "../../src/operations/actions.ts";
+import { adminCaller } from "../../src/operations/permissions.ts";
 import { setProject } from "../../src/operations/projects.ts";
 import { submit } from "../../src/operations/submit.ts";
 import { createToken } from "../../src/operations/tokens.ts";
@@ -16,12 +17,13 @@ const PROJECTS = 10;
 /** The history ends now and is spread evenly over this many days. */
 const DAYS = 30;
 const SAMPLES = 21;
+const CALLER = adminCaller("the benchmark");
 const POLICY = { qa: [{ name: "tests", type: "custom" }], secops: [{ name: "scan", type: "custom" }] };
 
 /** Has the product write three tasks: one that passed, one that passed after a correction, and one that was cancelled. */
 async function writeOriginals(app) {
   for (let project = 0; project < PROJECTS; project++)
-    await setProject(app, { id: `project-${project}`, policy: POLICY });
+    await setProject(app, CALLER, { id: `project-${project}`, policy: POLICY });
   const finding = {
     rule: "test-failed",
     severity: "error",
@@ -35,11 +37,11 @@ async function writeOriginals(app) {
   const originals = { passed: ["good"], corrected: ["bad", "good"], cancelled: ["bad"] };
   for (const [taskId, heads] of Object.entries(originals)) {
     for (const head of heads) {
-      await submit(app, { projectId: "project-0", taskId, head }, { by: "the benchmark" });
-      await wait(app, { projectId: "project-0", taskId });
+      await submit(app, CALLER, { projectId: "project-0", taskId, head });
+      await wait(app, CALLER, { projectId: "project-0", taskId });
     }
   }
-  await cancel(app, { projectId: "project-0", taskId: "cancelled" }, "the benchmark");
+  await cancel(app, CALLER, { projectId: "project-0", taskId: "cancelled" });
   await worker.stop();
 }
 
@@ -90,7 +92,7 @@ async function medianMs(work) {
 }
 
 async function measure(app, port, tasks) {
-  const { token } = await createToken(app, { role: "admin" });
+  const { token } = await createToken(app, CALLER, { role: "admin" });
   async function get(path, expected) {
     const response = await fetch(`http://127.0.0.1:${port}${path}`, {
       headers: { authorization: `Bearer ${token}` },

@@ -12,7 +12,7 @@ import {
   SCENE_SETTINGS,
   SCENE_WORKER,
 } from "../support/scenes.ts";
-import { clientOf, openServer } from "../support/server.ts";
+import { ADMIN as OPERATOR, clientOf, openServer } from "../support/server.ts";
 
 const TASK = "/v1/projects/:project/tasks/:task";
 const [ALL, ADMIN, OPEN] = [ROLES, ["admin"], null];
@@ -148,7 +148,7 @@ describe("tokens", () => {
     const watched = vi.spyOn(second.app.waiters, "watch");
     const poll = call("GET /v1/projects/shop/tasks/42?wait=60");
     await expect.poll(() => watched).toHaveBeenCalled();
-    await revokeToken(first.app, { id });
+    await revokeToken(first.app, OPERATOR, { id });
     await first.fleet.cancel(KEY);
     expect((await poll).status).toBe(401);
     expect((await call("GET /v1/tasks")).status).toBe(401);
@@ -157,7 +157,8 @@ describe("tokens", () => {
 
   it("make a link good for one sign-in and nothing else, until it expires", async () => {
     const { app, url, sql } = await openServer();
-    const link = async () => clientOf(url, (await createToken(app, { role: "admin" }, "link")).token);
+    const link = async () =>
+      clientOf(url, (await createToken(app, OPERATOR, { role: "admin" }, "link")).token);
     const once = await link();
     expect((await once("GET /v1/tasks")).status).toBe(401);
     const tries = await Promise.all(Array.from({ length: 5 }, () => once("POST /sign-in")));

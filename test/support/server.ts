@@ -2,9 +2,12 @@ import { onTestFinished } from "vitest";
 import { openApp } from "../../src/app.ts";
 import { readConfig } from "../../src/config.ts";
 import { startServer as listen } from "../../src/http/server.ts";
+import { adminCaller } from "../../src/operations/permissions.ts";
 import { createToken } from "../../src/operations/tokens.ts";
 import { startCli } from "./cli.ts";
 import { openFleet } from "./fleet.ts";
+
+export const ADMIN = adminCaller("the test");
 
 /** A real `gatefleet serve`, or `up`, on a free port. */
 export async function startServer(env, args = ["serve"]) {
@@ -52,7 +55,7 @@ export async function openServer(settings = {}) {
   });
   const url = `http://127.0.0.1:${server.port}`;
   async function as(role, projectId) {
-    const { id, token } = await createToken(app, { role, projectId });
+    const { id, token } = await createToken(app, ADMIN, { role, projectId });
     return Object.assign(clientOf(url, token), { id, token });
   }
   return { ...opened, app, server, url, as };

@@ -8,6 +8,7 @@ import { readConfig } from "../../config.ts";
 import { Fault } from "../../core/errors.ts";
 import type { TaskEvent } from "../../core/events.ts";
 import type { TaskView } from "../../core/task-view.ts";
+import { adminCaller } from "../../operations/permissions.ts";
 import { setProject } from "../../operations/projects.ts";
 import { submit } from "../../operations/submit.ts";
 import { wait } from "../../operations/wait.ts";
@@ -60,6 +61,7 @@ async function play(
   options: Options,
   signal: AbortSignal,
 ): Promise<TaskView> {
+  const caller = adminCaller("the demo");
   const command = [...process.execArgv, process.argv[1] as string, "worker"];
   const workers = [1, 2].map(() =>
     spawn(process.execPath, command, { env, stdio: ["ignore", "pipe", "inherit"] }),
@@ -67,15 +69,15 @@ async function play(
   const exits = workers.map((worker) => once(worker, "exit"));
   try {
     await Promise.all([
-      setProject(app, { id: KEY.projectId, repo, policy: POLICY }),
+      setProject(app, caller, { id: KEY.projectId, repo, policy: POLICY }),
       ...workers.map(isReady),
     ]);
     const progress = new Progress(app, KEY, options, 0);
-    await submit(
-      app,
-      { ...KEY, head: BRANCH, description: "Let a basket take a discount in percent." },
-      { by: "the demo" },
-    );
+    await submit(app, caller, {
+      ...KEY,
+      head: BRANCH,
+      description: "Let a basket take a discount in percent.",
+    });
 
     let owner: string | undefined;
     const killDuringTests = (event: TaskEvent) => {
@@ -85,7 +87,7 @@ async function play(
         return;
       progress.say(paint("red", `kill -9 ${victim.pid}, while it runs the tests`, remarksOf(options)));
     };
-    return await progress.during(wait(app, { ...KEY, timeoutSeconds: 120 }, signal), killDuringTests);
+    return await progress.during(wait(app, caller, { ...KEY, timeoutSeconds: 120 }, signal), killDuringTests);
   } finally {
     for (const worker of workers) worker.kill();
     await Promise.all(exits);

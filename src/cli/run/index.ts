@@ -111,16 +111,16 @@ async function judge(
   options: RunOptions,
   signal: AbortSignal,
 ): Promise<TaskView> {
-  const by = operator();
+  const caller = operator();
   await saveProject(app.store.db, { id: key.projectId, rules });
   const { task, events } = await applySubmission(
     app,
     { ...key, ...change },
-    { by, source: "run", rules, signal },
+    { by: caller.name, source: "run", rules, signal },
   );
   const rejected = task.status === "awaiting_correction" && rules.policy.agent.type === "external";
   if (task.status === "blocked" || task.status === "cancelled" || (rejected && options.again))
-    await retry(app, key, by);
+    await retry(app, caller, key);
   else if (rejected)
     remark(options, "This commit was rejected before, under the same policy. --again judges it again.");
   else if (task.status === "awaiting_user")
@@ -128,7 +128,9 @@ async function judge(
 
   const worker = await app.startWorker({ concurrency: 1 }, key);
   try {
-    return await new Progress(app, key, options, task.seq - events.length).during(wait(app, key, signal));
+    return await new Progress(app, key, options, task.seq - events.length).during(
+      wait(app, caller, key, signal),
+    );
   } finally {
     await worker.stop({ graceSeconds: 0 });
   }

@@ -4,11 +4,11 @@ import type { TaskKey } from "../../core/names.ts";
 import { gateOf } from "../../core/task.ts";
 import type { TaskView } from "../../core/task-view.ts";
 import { shortCommit } from "../../core/text.ts";
-import type { Token } from "../../store/tokens.ts";
+import { type Caller, may } from "../../operations/permissions.ts";
 import { type Html, taskLink } from "./parts.ts";
 
 export function approvalCard(
-  token: Token,
+  caller: Caller,
   approval: TaskKey & { id: string; check: string; command: string },
 ): Html {
   const path = `/v1/approvals/${approval.id}`;
@@ -22,7 +22,7 @@ export function approvalCard(
   return html`<div id="approval-${approval.id}" class="card approval">
     <p>${taskLink(approval)}: the reviewer “${approval.check}” asks to run</p>
     <pre>${approval.command}</pre>
-    ${token.role === "admin" && form}
+    ${may(caller, "answerApproval") && form}
   </div>`;
 }
 

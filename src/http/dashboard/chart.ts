@@ -44,8 +44,8 @@ function bars(buckets: Bucket[], format: "minute" | "day", series: Series): Html
   </figure>`;
 }
 
-export async function activityCharts({ services, projectId, query }: Call): Promise<Html> {
-  const { range, buckets } = await getActivity(services, { projectId, range: query.range });
+export async function activityCharts({ services, caller, projectId, query }: Call): Promise<Html> {
+  const { range, buckets } = await getActivity(services, caller, { projectId, range: query.range });
   const total = buckets.reduce((sum, { verdicts }) => sum + verdicts, 0);
   const latest = buckets.findLast(({ waitSeconds }) => waitSeconds !== null)?.waitSeconds ?? null;
   const series: Series[] = [

@@ -4,16 +4,17 @@ import { keyOf } from "../../core/names.ts";
 import { plural } from "../../core/text.ts";
 import { listDeliveries } from "../../operations/deliveries.ts";
 import { getFleet, listRescues } from "../../operations/overview.ts";
+import { may } from "../../operations/permissions.ts";
 import type { Call } from "../route.ts";
 import { page } from "./layout.ts";
 import { ago, badge, count, duration, type Html, section, table, taskLink } from "./parts.ts";
 
-async function workersAndQueues({ services, token }: Call): Promise<Html> {
-  if (token.projectId)
+async function workersAndQueues({ services, caller }: Call): Promise<Html> {
+  if (!may(caller, "readFleet"))
     return html`<p class="card dim">
       All projects share the workers and queues, so only a token for all projects shows them.
     </p>`;
-  const { workers, queues, sweep } = await getFleet(services);
+  const { workers, queues, sweep } = await getFleet(services, caller);
   const workerRows = workers.map(({ id, running, concurrency, startedAt }) => ({
     id: `worker-${id}`,
     cells: [
@@ -47,9 +48,9 @@ async function workersAndQueues({ services, token }: Call): Promise<Html> {
   )}`;
 }
 
-async function undelivered({ services, token, projectId }: Call): Promise<Html | undefined> {
-  if (token.role !== "admin") return undefined;
-  const rows = (await listDeliveries(services, { projectId })).map((one) => ({
+async function undelivered({ services, caller, projectId }: Call): Promise<Html | undefined> {
+  if (!may(caller, "manageDeliveries")) return undefined;
+  const rows = (await listDeliveries(services, caller, { projectId })).map((one) => ({
     id: `delivery-${one.id}`,
     cells: [
       taskLink(one),
@@ -71,8 +72,8 @@ async function undelivered({ services, token, projectId }: Call): Promise<Html |
   );
 }
 
-async function rescues({ services, projectId }: Call): Promise<Html> {
-  const rows = (await listRescues(services, { projectId })).map((one) => ({
+async function rescues({ services, caller, projectId }: Call): Promise<Html> {
+  const rows = (await listRescues(services, caller, { projectId })).map((one) => ({
     id: `rescue-${keyOf(one)}-${one.at}`,
     cells: [
       taskLink(one),

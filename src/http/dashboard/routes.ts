@@ -1,7 +1,6 @@
 import { generateCookie } from "hono/cookie";
 import { z } from "zod";
-import { ROLES } from "../../../db/schema.ts";
-import { openSession, revokeToken, SESSION_SECONDS } from "../../operations/tokens.ts";
+import { closeSession, openSession, SESSION_SECONDS } from "../../operations/tokens.ts";
 import { SESSION_COOKIE, SIGN_IN_PATH } from "../access.ts";
 import { jsonResponse } from "../problem.ts";
 import type { Call, GuardedRoute } from "../route.ts";
@@ -17,7 +16,7 @@ const view = (path: string, summary: string, render: (call: Call) => Promise<Htm
   path,
   name: render.name,
   summary,
-  roles: ROLES,
+  permission: "read",
   answer: "text/html",
   handle: async (call) => htmlResponse(await render(call)),
 });
@@ -34,7 +33,7 @@ const session = (path: string, summary: string, handle: GuardedRoute["handle"]):
   path,
   name: path.slice(1),
   summary,
-  roles: ROLES,
+  permission: "read",
   answer: z.object({}),
   handle,
 });
@@ -49,7 +48,7 @@ export const DASHBOARD_ROUTES: GuardedRoute[] = [
     withSession(call, (await openSession(call.services, call.token)).token, SESSION_SECONDS),
   ),
   session("/sign-out", "End the session.", async (call) => {
-    if (call.token.kind === "session") await revokeToken(call.services, call.token);
+    await closeSession(call.services, call.token);
     return withSession(call, "", 0);
   }),
 ];

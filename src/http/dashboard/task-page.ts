@@ -8,7 +8,8 @@ import { keyOf } from "../../core/names.ts";
 import { gateOf } from "../../core/task.ts";
 import type { TaskView } from "../../core/task-view.ts";
 import { plural, shortCommit } from "../../core/text.ts";
-import { getEvents, getLogs, getTask } from "../../operations/tasks.ts";
+import { may } from "../../operations/permissions.ts";
+import { getEvents, getLogs, showTask } from "../../operations/tasks.ts";
 import { type Call, taskOf } from "../route.ts";
 import { approvalCard, taskActions } from "./actions.ts";
 import { page } from "./layout.ts";
@@ -136,10 +137,10 @@ function facts(task: TaskView): Html[] {
 }
 
 export async function taskPage(call: Call): Promise<Html> {
-  const { services, token } = call;
+  const { services, caller, token } = call;
   const [task, events] = await Promise.all([
-    getTask(services, taskOf(call)),
-    getEvents(services, taskOf(call)),
+    showTask(services, caller, taskOf(call)),
+    getEvents(services, caller, taskOf(call)),
   ]);
   const rounds = new Map<number, TaskEvent[]>();
   for (const event of events) {
@@ -150,7 +151,7 @@ export async function taskPage(call: Call): Promise<Html> {
     { title: keyOf(task), token },
     html`<div id="summary" class="heading">
         <h1><span class="dim">${task.projectId}/</span>${task.taskId} ${statusBadge(task.status)}</h1>
-        ${token.role === "admin" && taskActions(task, holdingGate(task, events))}
+        ${may(caller, "controlTask") && taskActions(task, holdingGate(task, events))}
       </div>
       <div id="facts" class="card">
         ${
@@ -165,7 +166,7 @@ export async function taskPage(call: Call): Promise<Html> {
         ${task.description && html`<pre id="description" class="prose" tabindex="0">${task.description}</pre>`}
         <dl>${facts(task)}</dl>
       </div>
-      ${task.approval && approvalCard(token, { ...taskOf(call), ...task.approval })}
+      ${task.approval && approvalCard(caller, { ...taskOf(call), ...task.approval })}
       ${section(
         "rounds",
         "Timeline",
@@ -175,7 +176,7 @@ export async function taskPage(call: Call): Promise<Html> {
 }
 
 export async function taskLogs(call: Call): Promise<Html> {
-  const logs = await getLogs(call.services, { round: call.query.round, ...taskOf(call) });
+  const logs = await getLogs(call.services, call.caller, { round: call.query.round, ...taskOf(call) });
   if (logs.length === 0) return html`<p class="dim">Nothing was printed, or the logs have expired.</p>`;
   return html`${logs.map(
     ({ gate, name, output, at }) =>

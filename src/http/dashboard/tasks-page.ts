@@ -2,9 +2,10 @@ import { html } from "hono/html";
 import { keyOf } from "../../core/names.ts";
 import { STATUSES } from "../../core/task.ts";
 import { shortCommit } from "../../core/text.ts";
+import { listApprovals } from "../../operations/actions.ts";
 import { COUNT_CAP, countTasks, RANGES } from "../../operations/overview.ts";
+import { showProjects } from "../../operations/projects.ts";
 import { listTasks } from "../../operations/tasks.ts";
-import { approvalsFor, projectsFor } from "../fleet-routes.ts";
 import type { Call } from "../route.ts";
 import { approvalCard } from "./actions.ts";
 import { page } from "./layout.ts";
@@ -24,14 +25,14 @@ import {
 const MAX_APPROVALS_SHOWN = 10;
 
 export async function tasksPage(call: Call): Promise<Html> {
-  const { services, token, projectId } = call;
+  const { services, caller, token, projectId } = call;
   const { status, cursor } = call.query;
   const range = Object.keys(RANGES).find((name) => name === call.query.range) ?? "day";
   const [{ tasks, next }, counts, approvals, projects] = await Promise.all([
-    listTasks(services, { projectId, status, cursor }),
-    countTasks(services, { projectId }),
-    approvalsFor(call),
-    projectsFor(call),
+    listTasks(services, caller, { projectId, status, cursor }),
+    countTasks(services, caller, { projectId }),
+    listApprovals(services, caller, { projectId }),
+    showProjects(services, caller),
   ]);
   const here = (change: Record<string, string | null>) =>
     link("/", { project: projectId, status, range: call.query.range, ...change });
@@ -83,7 +84,7 @@ export async function tasksPage(call: Call): Promise<Html> {
         </div>
         ${fragment("charts", link("/activity", { project: projectId, range }), 15)}
       </section>
-      ${approvals.length > 0 && section("approvals", "Waiting for an answer", [approvals.slice(0, MAX_APPROVALS_SHOWN).map((one) => approvalCard(token, one)), moreApprovals])}
+      ${approvals.length > 0 && section("approvals", "Waiting for an answer", [approvals.slice(0, MAX_APPROVALS_SHOWN).map((one) => approvalCard(caller, one)), moreApprovals])}
       ${section("tasks", STATUS_NAMES[status as keyof typeof STATUS_NAMES] ?? "Latest changes", [
         table(["Task", "Status", "Waiting on", "Commit", "Round", "Changed"], rows, empty),
         html`<nav class="choices" aria-label="More tasks">
