@@ -1,12 +1,12 @@
 import { isScalar } from "yaml";
 import type { Policy } from "./policy.ts";
-import { describeProblem, invalidPolicy, type Problem, validatePolicy } from "./validate.ts";
+import { describeMistake, invalidPolicy, type PolicyMistake, validatePolicy } from "./validate.ts";
 import { readYaml, type YamlFile } from "./yaml.ts";
 
 export { parsePolicy } from "./validate.ts";
 
-/** Finding a problem's line takes a walk through the file, so only this many are looked up. */
-const MAX_PROBLEMS = 1000;
+/** Finding a mistake's line takes a walk through the file, so only this many are looked up. */
+const MAX_MISTAKES = 1000;
 
 /** Reads a policy written in YAML or JSON. Each line of an error starts with `name:line:`. */
 export function parsePolicyText(text: string, name: string): Policy {
@@ -19,15 +19,15 @@ export function parsePolicyText(text: string, name: string): Policy {
   const value = withoutExtensions(file.value);
   let result = validatePolicy(value);
   if (Array.isArray(result)) {
-    for (const problem of result.slice(0, MAX_PROBLEMS)) readAsMeant(value, problem, file);
+    for (const mistake of result.slice(0, MAX_MISTAKES)) coerceScalar(value, mistake, file);
     result = validatePolicy(value);
   }
   if (!Array.isArray(result)) return result;
-  const placed = result
-    .slice(0, MAX_PROBLEMS)
-    .map((problem) => ({ problem, line: file.find(problem.path).line }));
-  placed.sort((a, b) => a.line - b.line);
-  throw invalidPolicy(placed.map(({ problem, line }) => `${name}:${line}: ${describeProblem(problem)}`));
+  const located = result
+    .slice(0, MAX_MISTAKES)
+    .map((mistake) => ({ mistake, line: file.find(mistake.path).line }));
+  located.sort((a, b) => a.line - b.line);
+  throw invalidPolicy(located.map(({ mistake, line }) => `${name}:${line}: ${describeMistake(mistake)}`));
 }
 
 /** As in Compose files, a top-level key that starts with `x-` is a place to define anchors. */
@@ -36,16 +36,19 @@ function withoutExtensions(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).filter(([key]) => !key.startsWith("x-")));
 }
 
-/** YAML guesses a bare word's type, but the schema knows it: `run: true` is a command, and `network: yes` is true. */
-function readAsMeant(value: unknown, { path, expected }: Problem, file: YamlFile): void {
+/**
+ * Converts a scalar to the type that the schema expects, where YAML guessed another.
+ * So `run: true` is the command "true", and `network: yes` is the boolean true.
+ */
+function coerceScalar(value: unknown, { path, expected }: PolicyMistake, file: YamlFile): void {
   const { node } = file.find(path);
   const key = path.at(-1);
   if (key === undefined || !isScalar(node) || node.value === null) return;
   const typed = node.source ?? "";
-  let holder = value as Record<PropertyKey, unknown>;
-  for (const step of path.slice(0, -1)) holder = holder[step] as typeof holder;
-  if (expected === "string") holder[key] = typed;
-  else if (expected === "number" && /^\d+(\.\d+)?$/.test(typed)) holder[key] = Number(typed);
+  let parent = value as Record<PropertyKey, unknown>;
+  for (const step of path.slice(0, -1)) parent = parent[step] as typeof parent;
+  if (expected === "string") parent[key] = typed;
+  else if (expected === "number" && /^\d+(\.\d+)?$/.test(typed)) parent[key] = Number(typed);
   else if (expected === "boolean" && /^(true|false|yes|no|on|off)$/i.test(typed))
-    holder[key] = /^(true|yes|on)$/i.test(typed);
+    parent[key] = /^(true|yes|on)$/i.test(typed);
 }

@@ -1,18 +1,19 @@
+import editDistance from "damerau-levenshtein";
 import { z } from "zod";
 import { GatefleetError } from "../errors.ts";
 import { firstLine } from "../text.ts";
 import { type Policy, policySchema } from "./policy.ts";
 
-const MAX_PROBLEMS_SHOWN = 10;
+const MAX_MISTAKES_SHOWN = 10;
 
-export interface Problem {
+export interface PolicyMistake {
   path: PropertyKey[];
   message: string;
   /** The type that was wanted, if the value has another. */
   expected?: string;
 }
 
-const KINDS: Record<string, string> = {
+const TYPE_NAMES: Record<string, string> = {
   string: "text",
   number: "a number",
   int: "a whole number",
@@ -25,16 +26,16 @@ const KINDS: Record<string, string> = {
 export function parsePolicy(value: unknown): Policy {
   const result = validatePolicy(value);
   if (!Array.isArray(result)) return result;
-  throw invalidPolicy(result.map((problem) => `Invalid policy: ${describeProblem(problem)}`));
+  throw invalidPolicy(result.map((mistake) => `Invalid policy: ${describeMistake(mistake)}`));
 }
 
 export function invalidPolicy(lines: string[]): GatefleetError {
-  const more = lines.length - MAX_PROBLEMS_SHOWN;
-  const shown = [...lines.slice(0, MAX_PROBLEMS_SHOWN), ...(more > 0 ? [`and ${more} more`] : [])];
+  const more = lines.length - MAX_MISTAKES_SHOWN;
+  const shown = [...lines.slice(0, MAX_MISTAKES_SHOWN), ...(more > 0 ? [`and ${more} more`] : [])];
   return new GatefleetError("invalid", shown.join("\n"));
 }
 
-export function describeProblem({ path, message }: Problem): string {
+export function describeMistake({ path, message }: PolicyMistake): string {
   const steps = path.map((step) =>
     typeof step === "number" ? `[${step}]` : `.${quote(String(step)).slice(1, -1)}`,
   );
@@ -42,41 +43,41 @@ export function describeProblem({ path, message }: Problem): string {
 }
 
 /** The policy, or all that is wrong with it. */
-export function validatePolicy(value: unknown): Policy | Problem[] {
-  const parsed = policySchema.safeParse(value, { error: explain });
+export function validatePolicy(value: unknown): Policy | PolicyMistake[] {
+  const parsed = policySchema.safeParse(value, { error: messageFor });
   if (parsed.success) return parsed.data;
-  return parsed.error.issues.flatMap((issue): Problem[] => {
+  return parsed.error.issues.flatMap((issue): PolicyMistake[] => {
     const { path, message } = issue;
     if (issue.code === "invalid_type") return [{ path, message, expected: issue.expected }];
     if (issue.code !== "unrecognized_keys") return [{ path, message }];
     const allowed = message.split(", ");
     return issue.keys.slice(0, 100).map((key) => ({
       path: [...path, key],
-      message: `unknown key; ${offer(key, allowed)}`,
+      message: `unknown key; ${suggest(key, allowed)}`,
     }));
   });
 }
 
-/** Words the issues for which the schema has no message of its own. Values are not repeated: one may be a credential. */
-function explain(issue: z.core.$ZodRawIssue): string | undefined {
+/** The message for an issue that has none in the schema. It quotes no free-form value, which might be a credential. */
+function messageFor(issue: z.core.$ZodRawIssue): string | undefined {
   const { input, inst } = issue;
   switch (issue.code) {
     case "unrecognized_keys":
-      // One issue covers several keys, so it only carries the allowed ones to validatePolicy.
+      // Zod reports all unknown keys as one issue. Its message passes the allowed keys to validatePolicy,
+      // which writes one message for each unknown key.
       return inst instanceof z.ZodObject ? Object.keys(inst.shape).join(", ") : undefined;
     case "invalid_type": {
-      const rule = `must be ${KINDS[issue.expected] ?? issue.expected}`;
+      const rule = `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
       if (input === undefined) return `is missing; it ${rule}`;
       if (input === null) return `has no value; it ${rule}`;
       if (typeof input === "string") return `${rule}, not text`;
       return issue.expected === "string" ? `${rule}; put it in quotes` : rule;
     }
     case "invalid_value":
-      return choose(input, issue.values);
+      return describeChoice(input, issue.values);
     case "invalid_union": {
-      if (!(inst instanceof z.ZodDiscriminatedUnion)) return undefined;
-      const key = inst.def.discriminator;
-      return choose((input as Record<string, unknown>)[key], [...(inst._zod.propValues[key] ?? [])]);
+      if (issue.inclusive === false || !issue.discriminator || !issue.options) return undefined;
+      return describeChoice((input as Record<string, unknown>)[issue.discriminator], issue.options);
     }
     case "too_small":
       if (issue.origin === "string" || issue.origin === "array")
@@ -94,40 +95,22 @@ function explain(issue: z.core.$ZodRawIssue): string | undefined {
 
 const quote = (text: string): string => JSON.stringify(firstLine(text, 40));
 
-function choose(input: unknown, values: unknown[]): string {
+function describeChoice(input: unknown, values: unknown[]): string {
   const allowed = values.map(String);
-  if (typeof input === "string") return `unknown value ${quote(input)}; ${offer(input, allowed)}`;
+  if (typeof input === "string") return `unknown value ${quote(input)}; ${suggest(input, allowed)}`;
   return `${input === undefined ? "is missing; it " : ""}must be one of: ${allowed.join(", ")}`;
 }
 
-function offer(typed: string, allowed: string[]): string {
+/** Lists the allowed words, and points out the one that `typed` misspells or abbreviates. */
+function suggest(typed: string, allowed: string[]): string {
   const plain = (word: string) => word.slice(0, 40).toLowerCase().replaceAll(/[-_ ]/g, "");
   const word = plain(typed);
   const [nearest] = allowed
-    .map((name) => ({ name, edits: distance(word, plain(name)) }))
+    .map((name) => ({ name, edits: editDistance(word, plain(name)).steps }))
     .filter(
       ({ name, edits }) =>
         edits <= Math.ceil(word.length / 4) || (word.length > 2 && plain(name).startsWith(word)),
     )
     .sort((a, b) => a.edits - b.edits);
   return `${nearest ? `did you mean "${nearest.name}"? Allowed` : "allowed"}: ${allowed.join(", ")}`;
-}
-
-/** The edits between two words; swapping neighbours counts as one. */
-function distance(a: string, b: string): number {
-  const rows = [Array.from({ length: b.length + 1 }, (_, j) => j)];
-  const at = (i: number, j: number) => rows[i]?.[j] ?? Infinity;
-  for (let i = 1; i <= a.length; i++) {
-    const row = (rows[i] = [i]);
-    for (let j = 1; j <= b.length; j++) {
-      const swap = a[i - 1] === b[j - 2] && a[i - 2] === b[j - 1] ? at(i - 2, j - 2) + 1 : Infinity;
-      row[j] = Math.min(
-        at(i - 1, j) + 1,
-        at(i, j - 1) + 1,
-        at(i - 1, j - 1) + Number(a[i - 1] !== b[j - 1]),
-        swap,
-      );
-    }
-  }
-  return at(a.length, b.length);
 }

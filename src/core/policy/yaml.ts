@@ -24,8 +24,8 @@ const ADVICE: Record<string, string> = {
   RESOURCE_EXHAUSTION: "the nesting is too deep for a policy",
 };
 
-/** What comes along when a policy is pasted, and makes the parser complain of something else. */
-const STRAYS: [RegExp, string][] = [
+/** Text that is often pasted along with a policy. The parser's own error for it would mislead. */
+const PASTE_ARTIFACTS: [RegExp, string][] = [
   [/^ *```/m, "remove the ``` lines around the policy"],
   [/^[ \t]*\/[/*]/m, 'a comment starts with "#", in JSON too'],
   [/\u00A0/, "this line or the one before has a non-breaking space; replace it with a plain one"],
@@ -48,7 +48,7 @@ export function readYaml(text: string, name: string): YamlFile {
   if (text.includes("\0")) throw refusal(0, "the file is not UTF-8 text; save it as UTF-8");
 
   const source = text.replace(/^\uFEFF/, "").replaceAll(/\r\n?/g, "\n");
-  // The library's own search for repeated keys is quadratic.
+  // Repeated keys are found below, because the library's `uniqueKeys` takes quadratic time.
   const document = parseDocument(source, {
     lineCounter,
     merge: true,
@@ -61,7 +61,7 @@ export function readYaml(text: string, name: string): YamlFile {
   if (error) {
     const { line } = lineCounter.linePos(error.pos[0]);
     const nearby = source.split("\n", line).slice(-2).join("\n");
-    const advice = STRAYS.find(([pattern]) => pattern.test(nearby))?.[1] ?? ADVICE[error.code];
+    const advice = PASTE_ARTIFACTS.find(([pattern]) => pattern.test(nearby))?.[1] ?? ADVICE[error.code];
     throw refusal(error.pos[0], advice ?? `invalid YAML: ${firstLine(error.message, 200)}`);
   }
 
@@ -114,11 +114,11 @@ export function readYaml(text: string, name: string): YamlFile {
       .find(Boolean);
   }
   function find(path: PropertyKey[]) {
-    let place: { at: unknown; node: unknown } = { at: document.contents, node: document.contents };
+    let found: { at: unknown; node: unknown } = { at: document.contents, node: document.contents };
     for (const step of path) {
-      place = child(place.node, step) ?? { at: place.at, node: undefined };
+      found = child(found.node, step) ?? { at: found.at, node: undefined };
     }
-    return { line: lineAt(isNode(place.at) ? place.at.range?.[0] : 0), node: place.node };
+    return { line: lineAt(isNode(found.at) ? found.at.range?.[0] : 0), node: found.node };
   }
 
   try {
