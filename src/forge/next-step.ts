@@ -1,21 +1,26 @@
 import type { Policy } from "../core/policy/policy.ts";
 import type { Source, Task } from "../core/task.ts";
-import type { PullRequest } from "./pulls.ts";
+import type { PullRequest } from "./forge.ts";
 
 /** Who acted, in the event log. */
 export const BY_FORGE = "the forge";
 
-export type Followed = Pick<Task, "taskId" | "status" | "head" | "baseBranch" | "source"> & {
+export type PullRequestTask = Pick<Task, "taskId" | "status" | "head" | "baseBranch" | "source"> & {
   /** Who last cancelled the task, if it is cancelled. */
   cancelledBy: string | null;
 };
 
-export type Step = { type: "submit"; source: Source; reopen: boolean } | { type: "cancel"; reason: string };
+export type ReconcileStep =
+  { type: "submit"; source: Source; reopen: boolean } | { type: "cancel"; reason: string };
 
 export const branchNameOf = (ref: string): string => ref.replace(/^refs\/heads\//, "");
 
-/** What brings a task in line with its pull request as that is now. Null if they agree. */
-export function nextStep(pull: PullRequest, task: Followed | undefined, policy: Policy): Step | null {
+/** The step that makes a task agree with its pull request, or null if it already does. */
+export function nextStep(
+  pull: PullRequest,
+  task: PullRequestTask | undefined,
+  policy: Policy,
+): ReconcileStep | null {
   const base = branchNameOf(policy.base ?? pull.defaultBranch);
   const current = task?.head === pull.head && branchNameOf(task.baseBranch ?? "") === base;
 
@@ -34,4 +39,4 @@ export function nextStep(pull: PullRequest, task: Followed | undefined, policy: 
     : cancel("The pull request was merged without a pass.");
 }
 
-const cancel = (reason: string): Step => ({ type: "cancel", reason });
+const cancel = (reason: string): ReconcileStep => ({ type: "cancel", reason });

@@ -2,8 +2,8 @@ import { toJson } from "../../db/statement.ts";
 import type { TaskKey } from "../core/names.ts";
 import type { Revision, Rules } from "../core/task.ts";
 import { clip } from "../core/text.ts";
+import type { PullRequest } from "../forge/forge.ts";
 import { BY_FORGE, nextStep } from "../forge/next-step.ts";
-import type { PullRequest } from "../forge/pulls.ts";
 import { readFollowed } from "../store/pull-requests.ts";
 import type { Services } from "./services.ts";
 import { applySubmission, pinRevision } from "./submit.ts";
@@ -39,19 +39,19 @@ export async function followPullRequest(
   );
 }
 
-const firstPins = new WeakMap<Rules, Promise<unknown>>();
-
 async function pinTip(
   services: Services,
   rules: Rules,
   pull: PullRequest,
   signal: AbortSignal,
 ): Promise<Revision> {
-  // A forge's API and its pull refs lag behind a push, so a branch is asked for its own tip.
+  // A forge's API and its pull refs lag behind a push, so the branch itself is fetched where there is one.
   const head = pull.branch === null ? `refs/pull/${pull.number}/head` : `refs/heads/${pull.branch}`;
-  // Without this wait, each open pull request of a new project would fetch the whole repository.
-  if (firstPins.has(rules)) await firstPins.get(rules);
-  const pinning = pinRevision(services, rules, { head, base: rules.policy.base ?? pull.target }, signal);
-  if (!firstPins.has(rules)) firstPins.set(rules, Promise.allSettled([pinning]));
-  return { ...(await pinning), branch: pull.branch };
+  const revision = await pinRevision(
+    services,
+    rules,
+    { head, base: rules.policy.base ?? pull.target },
+    signal,
+  );
+  return { ...revision, branch: pull.branch };
 }

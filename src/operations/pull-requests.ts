@@ -1,10 +1,9 @@
 import { keyOf, type TaskKey } from "../core/names.ts";
-import { ForgeClient } from "../forge/client.ts";
-import { putComment } from "../forge/comment.ts";
+import type { ForgeRepository } from "../forge/forge.ts";
+import { FORGES } from "../forge/forges.ts";
 import { branchNameOf } from "../forge/next-step.ts";
-import { numberOf, readPullRequest } from "../forge/pulls.ts";
-import { type Report, reportOf, type State } from "../forge/report.ts";
-import { putStatus } from "../forge/status.ts";
+import { type Summary, summaryOf, type SummaryState } from "../forge/summary.ts";
+import { pullNumberOf } from "../forge/task-id.ts";
 import { readPreviousHead, readSharing } from "../store/pull-requests.ts";
 import { followPullRequest } from "./follow-pull-request.ts";
 import type { Services } from "./services.ts";
@@ -12,12 +11,12 @@ import { getTask, viewOfRecord } from "./tasks.ts";
 
 export { syncPullRequests } from "./sync-pull-requests.ts";
 
-/** Which of the pull requests at one commit its status shows. */
-const PRECEDENCE: State[] = ["failed", "broken", "pending", "passed"];
+/** When several pull requests are at one commit, its status shows the state that is first in this list. */
+const PRECEDENCE: SummaryState[] = ["failed", "broken", "pending", "passed"];
 
 /**
- * One visit to a pull request: the task takes on the pull request's present state, and then the forge is told
- * the task's. No event's content is used, so it is safe to repeat at any time.
+ * Reconciles a pull request: updates the task from the pull request's present state, then shows the task's
+ * result on the forge. It uses no event's content, so it is safe to repeat at any time.
  */
 export async function publishPullRequest(
   services: Services,
@@ -26,66 +25,74 @@ export async function publishPullRequest(
 ): Promise<void> {
   const { store, config } = services;
   const key = { projectId, taskId };
-  const number = numberOf(taskId);
+  const number = pullNumberOf(taskId);
   const { rulesId } = await store.readForSubmit(projectId);
   const rules = rulesId ? await store.rules.get(store.db, rulesId) : undefined;
   if (!number || !rules?.repo || !rules.policy.forge) {
     return store.logger?.warn({ project: projectId, task: taskId }, `${keyOf(key)} is no longer on a forge`);
   }
 
-  const client = new ForgeClient(rules.repo, rules.policy.forge, signal);
-  await followPullRequest(services, key, await readPullRequest(client, number), rules, signal);
+  const settings = rules.policy.forge;
+  const repository = FORGES[settings.type].open(rules.repo, settings, signal);
+  await followPullRequest(services, key, await repository.readPullRequest(number), rules, signal);
   const record = await store.readRecord(key);
   if (!record.task?.baseBranch) return;
 
   const { head, baseBranch } = record.task;
-  const place = { projectId, base: branchNameOf(baseBranch) };
-  await publishCommit(services, client, { ...place, head });
-  // Another pull request may have stayed at the commit that this one left.
+  const target = { projectId, base: branchNameOf(baseBranch) };
+  await publishCommit(services, repository, { ...target, head });
+  // Another pull request may still be at this one's previous commit, whose status must now show only that one.
   for (const previous of await readPreviousHead(store.db, { ...key, head })) {
-    await publishCommit(services, client, { ...place, ...previous });
+    await publishCommit(services, repository, { ...target, ...previous });
   }
-  await putComment(
-    client,
+  await repository.putComment(
     number,
     projectId,
-    reportOf(await viewOfRecord(services, key, record), config.publicUrl),
+    summaryOf(await viewOfRecord(services, key, record), config.publicUrl),
   );
 }
 
-interface Commit {
+interface StatusTarget {
   projectId: string;
   head: string;
   base: string;
 }
 
-async function publishCommit(services: Services, client: ForgeClient, commit: Commit): Promise<void> {
-  // A status belongs to a commit, not to a pull request. Its name keeps a pass from counting for another base.
+async function publishCommit(
+  services: Services,
+  repository: ForgeRepository,
+  commit: StatusTarget,
+): Promise<void> {
+  // A status belongs to a commit, not to a pull request. With the base in its name, a pass counts for that base only.
   const name = `gatefleet/${commit.projectId}/${commit.base}`;
-  let shown: Report | undefined;
-  // Read again after writing, since another task's visit may have written a newer state just before.
+  let shown: Summary | undefined;
+  // Another task at this commit may have written a newer status, which our write then replaces.
+  // So read the tasks again after each write, until what was written is current.
   for (;;) {
-    const report = await reportOfCommit(services, commit);
-    if (!report || (report.title === shown?.title && report.markdown === shown.markdown)) return;
-    await putStatus(client, commit.head, name, report);
-    shown = report;
+    const summary = await summaryOfCommit(services, commit);
+    if (!summary || (summary.title === shown?.title && summary.markdown === shown.markdown)) return;
+    await repository.putStatus(commit.head, name, summary);
+    shown = summary;
   }
 }
 
-/** The worst result among the pull requests at a commit. A fork cannot spoil the status of a branch that it copies. */
-async function reportOfCommit(
+/**
+ * The worst result among the pull requests at a commit. The repository's own branches rank before forks,
+ * so that nobody can fail a branch's status by opening the same commit from a fork. Cancelled ones rank last.
+ */
+async function summaryOfCommit(
   services: Services,
-  { projectId, head, base }: Commit,
-): Promise<Report | undefined> {
-  const ranked: { rank: number; taskId: string; report: Report }[] = [];
+  { projectId, head, base }: StatusTarget,
+): Promise<Summary | undefined> {
+  const ranked: { rank: number; taskId: string; summary: Summary }[] = [];
   for (const { taskId, source } of await readSharing(services.store.db, { projectId, head })) {
     const task = await getTask(services, { projectId, taskId });
     if (task.head !== head || branchNameOf(task.baseBranch ?? "") !== base) continue;
-    const report = reportOf(task, services.config.publicUrl);
-    const tier = report.state === "cancelled" ? 3 : Number(source === "fork");
-    ranked.push({ rank: tier * PRECEDENCE.length + PRECEDENCE.indexOf(report.state), taskId, report });
+    const summary = summaryOf(task, services.config.publicUrl);
+    const tier = summary.state === "cancelled" ? 3 : Number(source === "fork");
+    ranked.push({ rank: tier * PRECEDENCE.length + PRECEDENCE.indexOf(summary.state), taskId, summary });
   }
   const [first, second] = ranked.toSorted((a, b) => a.rank - b.rank);
-  if (!first || !second || second.report.state === "cancelled") return first?.report;
-  return { ...first.report, title: `${first.report.title} (#${numberOf(first.taskId)})` };
+  if (!first || !second || second.summary.state === "cancelled") return first?.summary;
+  return { ...first.summary, title: `${first.summary.title} (#${pullNumberOf(first.taskId)})` };
 }

@@ -1,37 +1,43 @@
 import { GatefleetError } from "../core/errors.ts";
 import type { TaskKey } from "../core/names.ts";
-import { addressOf } from "../forge/address.ts";
-import { type ForgeEvent, SIGNATURE_HEADERS, subjectOf, verifierOf } from "../forge/events.ts";
-import { taskIdOf } from "../forge/pulls.ts";
+import type { ForgeSettings, WebhookRequest } from "../forge/forge.ts";
+import { FORGES } from "../forge/forges.ts";
+import { taskIdOf } from "../forge/task-id.ts";
 import { queueVisits } from "../store/pull-requests.ts";
 import { listProjects } from "../store/rules.ts";
 import type { Services } from "./services.ts";
 
-/** Records that a pull request needs a visit, and returns its tasks. It waits for the database alone. */
-export async function receiveForgeEvent({ store }: Services, event: ForgeEvent): Promise<TaskKey[]> {
-  const isSignedWith = verifierOf(event);
+/** Queues the reconciling of the pull request that a webhook names, and returns its tasks. It does not call the forge. */
+export async function receiveForgeEvent(
+  { store }: Services,
+  event: WebhookRequest & { type: ForgeSettings["type"] },
+): Promise<TaskKey[]> {
+  const forge = FORGES[event.type];
+  const isSignedWith = forge.verifyWebhook(event);
   const unset = new Set<string>();
   const signers = (await listProjects(store.db, store.rules)).flatMap(({ id, rules: { repo, policy } }) => {
-    const { forge } = policy;
-    if (!repo || forge?.type !== event.type || !forge.webhookSecretEnv) return [];
-    const secret = process.env[forge.webhookSecretEnv]?.trim();
-    if (!secret) unset.add(forge.webhookSecretEnv);
-    return secret && isSignedWith(secret) ? { id, repository: addressOf(repo, forge).repository } : [];
+    const settings = policy.forge;
+    if (!repo || settings?.type !== event.type || !settings.webhookSecretEnv) return [];
+    const secret = process.env[settings.webhookSecretEnv]?.trim();
+    if (!secret) unset.add(settings.webhookSecretEnv);
+    return secret && isSignedWith(secret)
+      ? { id, repository: forge.addressOf(repo, settings).repository }
+      : [];
   });
   if (signers.length === 0) {
     if (unset.size > 0)
       store.logger?.warn(`a webhook was refused, and these are not set: ${[...unset].join(", ")}`);
     throw new GatefleetError(
       "forbidden",
-      `${SIGNATURE_HEADERS[event.type]} is missing or fits no project. The webhook's secret must be the value of the policy's forge.webhookSecretEnv.`,
+      `${forge.signatureHeader} is missing or fits no project. The webhook's secret must be the value of the policy's forge.webhookSecretEnv.`,
     );
   }
 
-  const subject = subjectOf(event);
-  if (!subject) return [];
+  const changed = forge.readWebhook(event);
+  if (!changed) return [];
   const keys = signers
-    .filter(({ repository }) => repository.toLowerCase() === subject.repository.toLowerCase())
-    .map(({ id }) => ({ projectId: id, taskId: taskIdOf(subject.number) }));
+    .filter(({ repository }) => repository.toLowerCase() === changed.repository.toLowerCase())
+    .map(({ id }) => ({ projectId: id, taskId: taskIdOf(changed.number) }));
   await queueVisits(store, keys, { urgent: true });
   return keys;
 }

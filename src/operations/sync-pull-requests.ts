@@ -1,47 +1,92 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { toJson } from "../../db/statement.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Rules } from "../core/task.ts";
-import { ForgeClient } from "../forge/client.ts";
+import type { ForgeRepository, PullRequest } from "../forge/forge.ts";
+import { FORGES } from "../forge/forges.ts";
 import { nextStep } from "../forge/next-step.ts";
-import { listPullRequests, type PullRequest, taskIdOf } from "../forge/pulls.ts";
+import { taskIdOf } from "../forge/task-id.ts";
 import { queueVisits, readFollowed, readUnfinished, readUnpublished } from "../store/pull-requests.ts";
 import { listProjects, type Project } from "../store/rules.ts";
 import type { Services } from "./services.ts";
 
-const PROJECTS_AT_ONCE = 8;
+/** Each forge's projects start this far apart, so that a large fleet does not flood it. */
+const START_INTERVAL_MS = 75;
 /** How far back a process first looks for pull requests that passed and were then closed. */
 const FIRST_LOOK_BACK_MS = 7 * 24 * 3600_000;
-/** Covers a forge's clock that differs from ours, and a list that lags. */
+/** Each sync looks this far behind the last, because the forge's clock may differ and its lists may lag. */
 const OVERLAP_MS = 15 * 60_000;
+/** The longest wait for slow projects, however long the tick's interval is. */
+const MAX_WAIT_MS = 3600_000;
 
-const syncedAtMs = new WeakMap<Rules, Map<string, number>>();
-
-/** Queues a visit to each pull request that disagrees with its task. It fetches no commit itself. */
-export async function syncPullRequests(services: Services, signal: AbortSignal): Promise<void> {
-  const { store } = services;
-  const projects = (await listProjects(store.db, store.rules)).values();
-  async function work(): Promise<void> {
-    for (const project of projects) {
-      await syncProject(services, project, signal).catch((error: unknown) => {
-        signal.throwIfAborted();
-        store.logger?.warn({ project: project.id }, `pull requests not checked: ${messageOf(error)}`);
-      });
-    }
-  }
-  await Promise.all(Array.from({ length: PROJECTS_AT_ONCE }, work));
+interface SyncState {
+  running: boolean;
+  /** The start of the last sync that left no closed pull request to reconcile. */
+  syncedAtMs?: number;
 }
 
-async function syncProject({ store }: Services, { id: projectId, rules }: Project, signal: AbortSignal) {
-  const { repo, policy } = rules;
-  if (!repo || !policy.forge) return;
-  const client = new ForgeClient(repo, policy.forge, signal);
-  const synced = syncedAtMs.get(rules) ?? new Map<string, number>();
+/** By project. The state is kept with the rules, so that a changed project starts afresh. */
+const states = new WeakMap<Rules, Map<string, SyncState>>();
+
+/**
+ * Queues the reconciling of each pull request that disagrees with its task. It fetches no commit itself.
+ *
+ * No project waits for another's answer. So that the next tick is on time, this returns after half of the
+ * tick's interval at most. A slower project then goes on until it ends or `signal` aborts, and is skipped meanwhile.
+ */
+export async function syncPullRequests(services: Services, signal: AbortSignal): Promise<void> {
+  const { store, config } = services;
+  const countByApiUrl = new Map<string, number>();
+
+  async function sync(project: Project): Promise<void> {
+    const { repo, policy } = project.rules;
+    if (!repo || !policy.forge) return;
+    const state = stateOf(project);
+    if (state.running) return;
+    state.running = true;
+    try {
+      const forge = FORGES[policy.forge.type];
+      const { apiUrl } = forge.addressOf(repo, policy.forge);
+      const position = countByApiUrl.get(apiUrl) ?? 0;
+      countByApiUrl.set(apiUrl, position + 1);
+      // A derived signal for each project keeps Node from warning of too many listeners on one.
+      await sleep(position * START_INTERVAL_MS, undefined, { signal: AbortSignal.any([signal]) });
+      await syncProject(services, project, forge.open(repo, policy.forge, signal), state);
+    } catch (error) {
+      if (!signal.aborted)
+        store.logger?.warn({ project: project.id }, `pull requests not checked: ${messageOf(error)}`);
+    } finally {
+      state.running = false;
+    }
+  }
+
+  const projects = await listProjects(store.db, store.rules);
+  const waitMs = Math.min((config.rescueIntervalSeconds * 1000) / 2, MAX_WAIT_MS);
+  const timer = new AbortController();
+  await Promise.race([Promise.all(projects.map(sync)), sleep(waitMs, undefined, { signal: timer.signal })]);
+  timer.abort();
+  signal.throwIfAborted();
+}
+
+function stateOf({ id, rules }: Project): SyncState {
+  const byProject = states.get(rules) ?? new Map<string, SyncState>();
+  const state = byProject.get(id) ?? { running: false };
+  states.set(rules, byProject.set(id, state));
+  return state;
+}
+
+async function syncProject(
+  { store }: Services,
+  { id: projectId, rules: { policy } }: Project,
+  repository: ForgeRepository,
+  state: SyncState,
+): Promise<void> {
   const startedAtMs = Date.now();
-  const sinceMs = (synced.get(projectId) ?? startedAtMs - FIRST_LOOK_BACK_MS) - OVERLAP_MS;
+  const sinceMs = (state.syncedAtMs ?? startedAtMs - FIRST_LOOK_BACK_MS) - OVERLAP_MS;
 
   const pulls = new Map<string, PullRequest>();
-  for await (const pull of listPullRequests(client, "open")) pulls.set(taskIdOf(pull.number), pull);
-  for await (const pull of listPullRequests(client, "closed")) {
+  for await (const pull of repository.listPullRequests("open")) pulls.set(taskIdOf(pull.number), pull);
+  for await (const pull of repository.listPullRequests("closed")) {
     if (pull.updatedAtMs < sinceMs) break;
     pulls.set(taskIdOf(pull.number), pull);
   }
@@ -58,7 +103,6 @@ async function syncProject({ store }: Services, { id: projectId, rules }: Projec
   }
   const keys = [...taskIds].map((taskId) => ({ projectId, taskId }));
   await queueVisits(store, keys, { urgent: false });
-  // A closed pull request stays in view until its task agrees.
-  if (differing.every(([, { state }]) => state === "open"))
-    syncedAtMs.set(rules, synced.set(projectId, startedAtMs));
+  // While a closed pull request disagrees with its task, the next sync must look back far enough to list it again.
+  if (differing.every(([, pull]) => pull.state === "open")) state.syncedAtMs = startedAtMs;
 }

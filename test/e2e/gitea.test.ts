@@ -125,12 +125,12 @@ describe.runIf(has("gitea"))("pull requests on a real Gitea", () => {
         .toMatchObject([{ user: { login: "gatekeeper" }, body: expect.stringContaining("Passed") }]);
       expect(await statusOf(head)).toBe("failure");
 
-      const visits = async () =>
+      const reconciled = async () =>
         (await sql("select from engine.deliveries where seq = 0 and state = 'delivered'")).length;
       // One for the opening and one for the agent's push; the merge is the third.
-      await expect.poll(visits).toBe(2);
+      await expect.poll(reconciled).toBe(2);
       await expect.poll(() => merge().catch(String)).toBe("");
-      await expect.poll(visits).toBe(3);
+      await expect.poll(reconciled).toBe(3);
       expect(await fleet.status(keyOf(number))).toMatchObject({ status: "awaiting_user", round: 2 });
 
       for (const secret of [env.FORGE_TOKEN, btoa(`x-access-token:${env.FORGE_TOKEN}`)]) {

@@ -10,7 +10,7 @@ const OPENED = JSON.stringify(PULL_EVENTS.find(({ action }) => action === "opene
 const FORM = "application/x-www-form-urlencoded";
 
 describe("GitHub's example payloads", () => {
-  it("are all accepted, and only those that can change a task queue a visit", async () => {
+  it("are all accepted, and only those that can change a task are queued", async () => {
     const { post, sql } = await openGithubProject();
     const queued = new Set();
     for (const { name, examples } of EVENTS) {

@@ -10,7 +10,7 @@ import { REPOSITORY, signedByGithub, startGithub, TOKENS, WEBHOOK_SECRET } from 
 export const APP = { tokenEnv: undefined, app: { id: 7, privateKeyEnv: "FORGE_KEY" } };
 
 /** The project `shop` on a local GitHub. No worker runs until `work` is called. */
-export async function openGithubProject({ forge = {}, policy = {} } = {}) {
+export async function openGithubProject({ forge = {}, policy = {}, config = {} } = {}) {
   const github = await startGithub();
   const env = { FORGE_TOKEN: TOKENS.bot, FORGE_KEY: github.privateKey, FORGE_SECRET: WEBHOOK_SECRET };
   for (const [name, value] of Object.entries(env)) vi.stubEnv(name, value);
@@ -29,7 +29,7 @@ export async function openGithubProject({ forge = {}, policy = {} } = {}) {
   await fleet.setProject(project);
 
   const logger = pino({}, { write: (line) => logs.push(JSON.parse(line)) });
-  const app = await openApp({ ...readConfig({}), databaseUrl: database.url, home }, logger);
+  const app = await openApp({ ...readConfig({}), databaseUrl: database.url, home, ...config }, logger);
   onTestFinished(() => app.close());
   const webhooks = forgeWebhooks(app);
   const post = (init, type = "github") => webhooks.request(`/webhooks/${type}`, init);
@@ -57,7 +57,7 @@ export async function openGithubProject({ forge = {}, policy = {} } = {}) {
     send,
     settled,
     tell: (action, number) => send(action, number).then(settled),
-    sync: () => syncPullRequests(app, new AbortController().signal),
+    sync: (signal = new AbortController().signal) => syncPullRequests(app, signal),
     work: (checks = {}) =>
       fleet.startWorker({ concurrency: 4, checks: { tests: pass, scan: pass, ...checks } }),
   };

@@ -1,8 +1,8 @@
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { parsePolicy } from "../../src/core/policy/validate.ts";
-import { addressOf } from "../../src/forge/address.ts";
 import { gitAuthorization } from "../../src/forge/credentials.ts";
-import { reportOf } from "../../src/forge/report.ts";
+import { FORGES } from "../../src/forge/forges.ts";
+import { summaryOf } from "../../src/forge/summary.ts";
 
 describe("a repository's address, which is only computed here", () => {
   it.each([
@@ -19,14 +19,16 @@ describe("a repository's address, which is only computed here", () => {
       "http://git.example:3000/gitea/api/v1",
     ],
     ["ssh://git@git.example:2222/acme/shop.git", "gitea", undefined, "https://git.example/api/v1"],
-  ])("of %s", (repo, type, url, api) => {
-    expect(addressOf(repo, { type, url })).toMatchObject({ api, repository: "acme/shop" });
+  ])("of %s", (repo, type, url, apiUrl) => {
+    expect(FORGES[type].addressOf(repo, { type, url })).toMatchObject({ apiUrl, repository: "acme/shop" });
   });
 
   it.each(["/srv/acme/shop.git", "file:///acme/shop", "https://git.example:3000/shop"])(
     "is not in %s",
     (repo) => {
-      expect(() => addressOf(repo, { type: "gitea" })).toThrow("Set forge.url and forge.repository");
+      expect(() => FORGES.gitea.addressOf(repo, { type: "gitea" })).toThrow(
+        "Set forge.url and forge.repository",
+      );
     },
   );
 
@@ -57,11 +59,11 @@ describe("the forge block", () => {
   });
 });
 
-describe("a report", () => {
+describe("a summary", () => {
   function rejected(findings, change = {}) {
     const checks = [{ name: "tests", outcome: "failed", findings }];
     const verdicts = [{ gate: "qa", round: 1, head: "one", verdict: "changes_requested", checks }];
-    return reportOf({
+    return summaryOf({
       projectId: "shop",
       taskId: "pr-1",
       status: "awaiting_correction",

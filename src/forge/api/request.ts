@@ -1,21 +1,21 @@
 import { LRUCache } from "lru-cache";
 import type { z } from "zod";
-import { Fault, messageOf } from "../core/errors.ts";
-import { readRetryAfter } from "../core/retry-after.ts";
-import { firstLine } from "../core/text.ts";
+import { Fault, messageOf } from "../../core/errors.ts";
+import { readRetryAfter } from "../../core/retry-after.ts";
+import { firstLine } from "../../core/text.ts";
 
 const TIMEOUT_MS = 30_000;
 /** What GitHub asks for when a rate limit names no time. */
 const DEFAULT_PAUSE_SECONDS = 60;
 
-export interface ForgeRequest {
-  api: string;
+export interface ApiRequest {
+  apiUrl: string;
   method: "GET" | "POST" | "PATCH";
   path: string;
   body?: object;
-  authorization: string;
-  /** Names the credential without holding it. Rate limits and cached answers belong to it. */
-  caller: string;
+  token: string;
+  /** Rate limits and cached answers are kept under this id, which holds no secret. */
+  credentialId: string;
   signal?: AbortSignal;
 }
 
@@ -26,7 +26,7 @@ interface Answer {
 }
 
 /** The forge answered with a status that another try would get again. */
-export class Refusal extends Fault {
+export class RequestRefused extends Fault {
   readonly status: number;
 
   constructor(reason: string, status: number) {
@@ -35,7 +35,7 @@ export class Refusal extends Fault {
   }
 }
 
-/** An answer of 304 does not count against GitHub's rate limit. */
+/** Earlier answers, for conditional requests. A 304 does not count against GitHub's rate limit. */
 const answers = new LRUCache<string, Answer & { etag: string }>({
   maxSize: 16 * 2 ** 20,
   sizeCalculation: ({ text }, key) => text.length + key.length,
@@ -43,7 +43,7 @@ const answers = new LRUCache<string, Answer & { etag: string }>({
 const pausedUntilMs = new Map<string, number>();
 
 /** Calls the forge's API. Every failure is a Fault, and no message holds a credential. */
-export async function request<Schema extends z.ZodType>(call: ForgeRequest, schema: Schema) {
+export async function request<Schema extends z.ZodType>(call: ApiRequest, schema: Schema) {
   const { text, ...rest } = await send(call);
   try {
     return { data: schema.parse(JSON.parse(text)), ...rest };
@@ -52,25 +52,25 @@ export async function request<Schema extends z.ZodType>(call: ForgeRequest, sche
   }
 }
 
-async function send(call: ForgeRequest): Promise<Answer> {
-  const { api, method, path, body, authorization, signal } = call;
-  const caller = `${call.caller} ${api}`;
-  const pausedSeconds = Math.ceil(((pausedUntilMs.get(caller) ?? 0) - Date.now()) / 1000);
+async function send(call: ApiRequest): Promise<Answer> {
+  const { apiUrl, method, path, body, token, signal } = call;
+  const scope = `${call.credentialId} ${apiUrl}`;
+  const pausedSeconds = Math.ceil(((pausedUntilMs.get(scope) ?? 0) - Date.now()) / 1000);
   if (pausedSeconds > 0) throw rateLimited(call, pausedSeconds);
 
-  const known = method === "GET" ? answers.get(caller + path) : undefined;
+  const known = method === "GET" ? answers.get(scope + path) : undefined;
   const timeout = new AbortController();
   const timer = setTimeout(() => timeout.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
   let response: Response;
   let text: string;
   try {
-    response = await fetch(api + path, {
+    response = await fetch(apiUrl + path, {
       method,
-      // A followed redirect turns a POST into a GET, which would look like success.
+      // Following a redirect could send the token elsewhere, or turn a POST into a GET that looks like success.
       redirect: "manual",
       signal: AbortSignal.any(signal ? [signal, timeout.signal] : [timeout.signal]),
       headers: {
-        authorization,
+        authorization: `Bearer ${token}`,
         accept: "application/vnd.github+json, application/json",
         "user-agent": "gatefleet",
         ...(body && { "content-type": "application/json" }),
@@ -88,18 +88,18 @@ async function send(call: ForgeRequest): Promise<Answer> {
   }
 
   const pauseSeconds = readPause(response, text);
-  if (pauseSeconds !== undefined) pausedUntilMs.set(caller, Date.now() + pauseSeconds * 1000);
+  if (pauseSeconds !== undefined) pausedUntilMs.set(scope, Date.now() + pauseSeconds * 1000);
   if (known && response.status === 304) return known;
   if (!response.ok)
     throw pauseSeconds === undefined ? failure(call, response, text) : rateLimited(call, pauseSeconds);
 
   const hasNextPage = /rel="next"/.test(response.headers.get("link") ?? "");
   const etag = response.headers.get("etag");
-  if (etag && method === "GET") answers.set(caller + path, { text, hasNextPage, cached: true, etag });
+  if (etag && method === "GET") answers.set(scope + path, { text, hasNextPage, cached: true, etag });
   return { text, hasNextPage, cached: false };
 }
 
-/** How long a rate limit asks this caller to send nothing. */
+/** How long a rate limit asks us to send nothing with these credentials. */
 function readPause({ status, headers }: Response, text: string): number | undefined {
   const limited = status === 429 || (status === 403 && /rate limit/i.test(text));
   const asked = readRetryAfter(headers.get("retry-after"), Date.now());
@@ -111,15 +111,14 @@ function readPause({ status, headers }: Response, text: string): number | undefi
   return limited ? DEFAULT_PAUSE_SECONDS : undefined;
 }
 
-function rateLimited(call: ForgeRequest, retryAfterSeconds: number): Fault {
+function rateLimited(call: ApiRequest, retryAfterSeconds: number): Fault {
   const reason = `${describe(call)} must wait ${retryAfterSeconds} s for the forge's rate limit.`;
   return new Fault(reason, { transient: true, retryAfterSeconds });
 }
 
-function failure(call: ForgeRequest, { status, headers }: Response, text: string): Fault {
-  // Gitea repeats a token that it does not know.
-  const credential = call.authorization.replace(/^\w+ /, "");
-  const said = /"message":\s*"((?:[^"\\]|\\.)+)"/.exec(text.replaceAll(credential, "***"))?.[1];
+function failure(call: ApiRequest, { status, headers }: Response, text: string): Fault {
+  // Gitea quotes an unknown token in its message, so the token is masked.
+  const said = /"message":\s*"((?:[^"\\]|\\.)+)"/.exec(text.replaceAll(call.token, "***"))?.[1];
   const reason = `${describe(call)} was answered ${status}${said ? ` (${firstLine(said, 200)})` : ""}.`;
   if (status >= 500 || status === 408) {
     const retryAfterSeconds = readRetryAfter(headers.get("retry-after"), Date.now());
@@ -129,7 +128,7 @@ function failure(call: ForgeRequest, { status, headers }: Response, text: string
     status < 400
       ? "The repository or the forge has moved: set the project again with its new URL."
       : "Check that the forge's credentials are valid, reach this repository and have the permissions in docs/pull-requests.md.";
-  return new Refusal(`${reason} ${advice}`, status);
+  return new RequestRefused(`${reason} ${advice}`, status);
 }
 
-const describe = ({ method, api, path }: ForgeRequest) => `${method} ${api}${path.replace(/\?.*/, "")}`;
+const describe = ({ method, apiUrl, path }: ApiRequest) => `${method} ${apiUrl}${path.replace(/\?.*/, "")}`;

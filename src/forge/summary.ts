@@ -8,22 +8,22 @@ const MAX_BYTES = 60_000;
 const MAX_MESSAGE_CHARS = 2000;
 const MAX_EARLIER_VERDICTS = 10;
 
-export type State = "pending" | "passed" | "failed" | "broken" | "cancelled";
+export type SummaryState = "pending" | "passed" | "failed" | "broken" | "cancelled";
 
-/** What the forge is told of a task. */
-export interface Report {
-  state: State;
+/** A task's result, as the forge shows it in a status and a comment. */
+export interface Summary {
+  state: SummaryState;
   /** One short line, with no words from the change. */
   title: string;
   markdown: string;
-  /** Those of the task's head, errors first. */
+  /** The findings on the task's head, errors first. */
   findings: (Finding & { check: string })[];
   url: string | undefined;
 }
 
 const VERDICTS = { approved: "passed", changes_requested: "rejected", overridden: "waived" };
 
-export function reportOf(task: TaskView, publicUrl: string | undefined): Report {
+export function summaryOf(task: TaskView, publicUrl: string | undefined): Summary {
   const isCurrent = ({ round, head }: Verdict) => round === task.round && head === task.head;
   const verdicts = task.status === "cancelled" ? [] : task.verdicts.filter(isCurrent);
   const findings = verdicts
@@ -31,7 +31,7 @@ export function reportOf(task: TaskView, publicUrl: string | undefined): Report 
       checks.flatMap(({ name, findings: own }) => own.map((one) => ({ ...one, check: name }))),
     )
     .toSorted((a, b) => Number(isError(b)) - Number(isError(a)));
-  const [state, title] = summarise(task, verdicts, findings);
+  const [state, title] = stateAndTitleOf(task, verdicts, findings);
   const path = `/tasks/${encodeURIComponent(task.projectId)}/${encodeURIComponent(task.taskId)}`;
   const url = publicUrl && publicUrl.replace(/\/*$/, path);
 
@@ -40,7 +40,7 @@ export function reportOf(task: TaskView, publicUrl: string | undefined): Report 
     `Commit \`${shortCommit(task.head)}\`, round ${task.round}.${url ? ` [Details and logs](<${url}>)` : ""}`,
     ...tabulate(verdicts),
     ...verdicts.flatMap(({ note }) => (note ? quote(note) : [])),
-    // Other reasons speak of the fleet's hosts and settings, and a pull request may be public.
+    // Only the policy's reason is shown. Other reasons may name our hosts and settings, and a pull request may be public.
     ...(task.blocked?.origin === "policy" ? [quote(task.blocked.reason)] : []),
   ];
   const earlier = task.verdicts.filter((verdict) => !verdicts.includes(verdict)).slice(-MAX_EARLIER_VERDICTS);
@@ -52,13 +52,13 @@ export function reportOf(task: TaskView, publicUrl: string | undefined): Report 
   return {
     state,
     title,
-    markdown: [...opening, ...list(findings, room), ...closing].join("\n\n"),
+    markdown: [...opening, ...listFindings(findings, room), ...closing].join("\n\n"),
     findings,
     url,
   };
 }
 
-function summarise(task: TaskView, verdicts: Verdict[], findings: Finding[]): [State, string] {
+function stateAndTitleOf(task: TaskView, verdicts: Verdict[], findings: Finding[]): [SummaryState, string] {
   const errors = findings.filter(isError).length;
   const rejected = verdicts.find(({ verdict }) => verdict === "changes_requested");
   const rejection = rejected && `Rejected at ${GATE_NAMES[rejected.gate]}, with ${plural(errors, "finding")}`;
@@ -87,7 +87,7 @@ function summarise(task: TaskView, verdicts: Verdict[], findings: Finding[]): [S
   }
 }
 
-/** A check's name holds no backtick or bar. */
+/** A check's name needs no escaping, because the policy allows no backtick or bar in it. */
 function tabulate(verdicts: Verdict[]): string[] {
   const rows = verdicts.flatMap(({ gate, checks }) =>
     checks.map(({ name, outcome }) => `| ${GATE_NAMES[gate]} | \`${name}\` | ${outcome} |`),
@@ -95,7 +95,7 @@ function tabulate(verdicts: Verdict[]): string[] {
   return rows.length > 0 ? [["| Gate | Check | Outcome |", "| --- | --- | --- |", ...rows].join("\n")] : [];
 }
 
-function list(findings: Report["findings"], roomBytes: number): string[] {
+function listFindings(findings: Summary["findings"], roomBytes: number): string[] {
   const blocks: string[] = [];
   for (const finding of findings) {
     const heading = [`${finding.severity} [${finding.check}]`, finding.rule, placeOf(finding)]
@@ -110,14 +110,14 @@ function list(findings: Report["findings"], roomBytes: number): string[] {
   return blocks;
 }
 
-/** In a fence that it cannot close, text makes no markup, mention or reference. */
+/** Puts text in a code block with a fence longer than any inside it, so that it makes no markup or mention. */
 function quote(text: string): string {
   const plain = plainText(text);
   const fence = "`".repeat(Math.max(2, ...(plain.match(/`+/g) ?? []).map((run) => run.length)) + 1);
   return `${fence}text\n${plain}\n${fence}`;
 }
 
-/** Bounded, and free of what a forge would refuse or store differently. */
+/** Shortens text, and removes the characters that a forge would refuse or change. */
 export function plainText(text: string): string {
   return clip(text, MAX_MESSAGE_CHARS).replaceAll(/(?![\n\t])\p{Cc}|\p{Cs}/gu, "");
 }

@@ -1,0 +1,65 @@
+import type { Forge as ForgeSettings } from "../core/policy/forge.ts";
+import type { Remote } from "../git/types.ts";
+import type { Summary } from "./summary.ts";
+
+export type { ForgeSettings };
+
+/** One kind of forge, such as GitHub. The operations know a forge only through this interface. */
+export interface Forge {
+  /** Where a repository is. It needs no credentials. */
+  addressOf(repo: string, settings: ForgeSettings): Address;
+  /** Reads the credentials, and throws if one is not set. It sends nothing yet. */
+  open(repo: string, settings: ForgeSettings, signal?: AbortSignal): ForgeRepository;
+  /** The header that holds a webhook's signature. */
+  readonly signatureHeader: string;
+  /** Returns a test for whether a secret signed the request. */
+  verifyWebhook(request: WebhookRequest): (secret: string) => boolean;
+  /** The pull request that changed, or null if the event cannot change a task. */
+  readWebhook(request: WebhookRequest): ChangedPullRequest | null;
+}
+
+/** One repository on a forge, with the credentials for it. */
+export interface ForgeRepository {
+  readPullRequest(number: number): Promise<PullRequest>;
+  /** The most recently updated come first. Pages are fetched as they are needed. */
+  listPullRequests(state: "open" | "closed"): AsyncIterable<PullRequest>;
+  /** Shows a summary on a commit under a name, unless it is there already. */
+  putStatus(commit: string, name: string, summary: Summary): Promise<void>;
+  /** Creates or updates a project's one comment on a pull request. */
+  putComment(number: number, projectId: string, summary: Summary): Promise<void>;
+  /** The Authorization header for git, or undefined if the URL must not get the forge's credentials. */
+  gitAuthorization(url: string): Remote["authorization"];
+}
+
+export interface Address {
+  /** The forge's home page, without a final slash. */
+  homeUrl: string;
+  apiUrl: string;
+  /** OWNER/NAME */
+  repository: string;
+}
+
+export interface PullRequest {
+  number: number;
+  state: "open" | "closed" | "merged";
+  updatedAtMs: number;
+  description: string;
+  head: string;
+  /** Null unless the head is a branch of the repository itself, which only its writers can push. */
+  branch: string | null;
+  /** The branch that it asks to be merged into. */
+  target: string;
+  defaultBranch: string;
+}
+
+/** A webhook request as it arrived. */
+export interface WebhookRequest {
+  headers: Headers;
+  body: Buffer;
+}
+
+export interface ChangedPullRequest {
+  /** OWNER/NAME */
+  repository: string;
+  number: number;
+}

@@ -1,0 +1,33 @@
+import { parseAddress } from "./api/address.ts";
+import { ApiClient } from "./api/client.ts";
+import { putComment } from "./api/comment.ts";
+import { putCommitStatus } from "./api/commit-status.ts";
+import { readToken } from "./api/credentials.ts";
+import { listPullRequests, readPullRequest } from "./api/pulls.ts";
+import { hmacVerifier, payloadOf, readPullRequestEvent } from "./api/webhook.ts";
+import type { Forge } from "./forge.ts";
+
+const PAGE_SIZE = { parameter: "limit", items: 50 };
+/** `edited` includes a change of the target branch. */
+const ACTIONS = ["opened", "reopened", "closed", "edited", "synchronized"];
+
+export const gitea: Forge = {
+  addressOf: (repo, settings) => parseAddress(repo, settings, "/api/v1"),
+
+  open(repo, settings, signal) {
+    const address = gitea.addressOf(repo, settings);
+    const client = new ApiClient(address, readToken(address, settings), PAGE_SIZE, signal);
+    return {
+      readPullRequest: (number) => readPullRequest(client, number),
+      listPullRequests: (state) => listPullRequests(client, { state, sort: "recentupdate" }),
+      putStatus: (commit, name, summary) => putCommitStatus(client, commit, name, summary),
+      putComment: (number, projectId, summary) => putComment(client, number, projectId, summary),
+      gitAuthorization: (url) => client.gitAuthorization(url),
+    };
+  },
+
+  signatureHeader: "x-gitea-signature",
+  // Gitea signs the JSON alone, even when it sends it inside a form.
+  verifyWebhook: (request) => hmacVerifier(request.headers.get(gitea.signatureHeader), payloadOf(request)),
+  readWebhook: (request) => readPullRequestEvent(request, "x-gitea-event", ACTIONS),
+};

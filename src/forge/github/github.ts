@@ -1,0 +1,43 @@
+import { parseAddress } from "../api/address.ts";
+import { ApiClient } from "../api/client.ts";
+import { putComment } from "../api/comment.ts";
+import { putCommitStatus } from "../api/commit-status.ts";
+import { readToken } from "../api/credentials.ts";
+import { listPullRequests, readPullRequest } from "../api/pulls.ts";
+import { hmacVerifier, readPullRequestEvent } from "../api/webhook.ts";
+import type { Forge } from "../forge.ts";
+import { readApp } from "./app.ts";
+import { putCheckRun } from "./check-run.ts";
+
+const PAGE_SIZE = { parameter: "per_page", items: 100 };
+/** `edited` includes a change of the target branch. */
+const ACTIONS = ["opened", "reopened", "closed", "edited", "synchronize"];
+/** GitHub's own servers have their API on a separate host. An Enterprise Server has it under /api/v3. */
+const CLOUD_HOST = /^(?:api\.|www\.|ssh\.)?(github\.com|[\w-]+\.ghe\.com)$/;
+
+export const github: Forge = {
+  addressOf(repo, settings) {
+    const address = parseAddress(repo, settings, "/api/v3");
+    const host = CLOUD_HOST.exec(new URL(address.homeUrl).host)?.[1];
+    return host ? { ...address, homeUrl: `https://${host}`, apiUrl: `https://api.${host}` } : address;
+  },
+
+  open(repo, settings, signal) {
+    const address = github.addressOf(repo, settings);
+    const credentials = settings.app ? readApp(address, settings.app) : readToken(address, settings);
+    const client = new ApiClient(address, credentials, PAGE_SIZE, signal);
+    // Only an App may write a check run.
+    const putStatus = settings.app ? putCheckRun : putCommitStatus;
+    return {
+      readPullRequest: (number) => readPullRequest(client, number),
+      listPullRequests: (state) => listPullRequests(client, { state, sort: "updated", direction: "desc" }),
+      putStatus: (commit, name, summary) => putStatus(client, commit, name, summary),
+      putComment: (number, projectId, summary) => putComment(client, number, projectId, summary),
+      gitAuthorization: (url) => client.gitAuthorization(url),
+    };
+  },
+
+  signatureHeader: "x-hub-signature-256",
+  verifyWebhook: ({ headers, body }) => hmacVerifier(headers.get(github.signatureHeader), body),
+  readWebhook: (request) => readPullRequestEvent(request, "x-github-event", ACTIONS),
+};
