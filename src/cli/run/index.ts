@@ -1,64 +1,59 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { z } from "zod";
-import type { App } from "../../app.ts";
 import { readConfig } from "../../config.ts";
-import { fixBranchOf, parseInput, refSchema, type TaskKey } from "../../core/names.ts";
-import type { Rules } from "../../core/task.ts";
-import type { TaskView } from "../../core/task-view.ts";
+import { fixBranchOf, parseInput, refSchema } from "../../core/names.ts";
 import { shortCommit } from "../../core/text.ts";
-import { retry } from "../../operations/actions.ts";
-import { applySubmission } from "../../operations/submit.ts";
-import { wait } from "../../operations/wait.ts";
-import { makeRules, saveProject } from "../../store/rules.ts";
+import { makeRules } from "../../store/rules.ts";
 import { describeTask } from "../describe-task.ts";
 import { EXIT, exitCodeOfTask } from "../exit-codes.ts";
 import { LocalRepository } from "../local-repository.ts";
 import { sandboxIfPossible } from "../local-sandbox.ts";
-import { operator, withApp } from "../open.ts";
+import { withApp } from "../open.ts";
 import { type Options, print, remark } from "../output.ts";
 import { readPolicyFile } from "../policy-file.ts";
-import { Progress } from "../progress.ts";
 import { interruptible } from "../signals.ts";
 import { branchBase, chooseHead, defaultBranch, exactBase, requireDiff } from "./choose-change.ts";
 import { choosePolicy, forRun } from "./choose-policy.ts";
+import { judge } from "./judge.ts";
+import { type RunRequest, withLockedTask } from "./lock-task.ts";
 
 type RunOptions = Options & { repo?: string; config?: string; again?: boolean };
 
 const refsSchema = z.object({ head: refSchema.default("HEAD"), base: refSchema.optional() });
 
-interface Plan {
-  key: TaskKey;
-  rules: Rules;
-  head: string;
-  base: string;
-  description: string | undefined;
-}
-
 /** The whole system in one process, for one local change. */
 export async function run(options: RunOptions): Promise<number> {
   const config = { ...readConfig(), databaseUrl: undefined };
-  const [plan, { sandbox, notice }] = await Promise.all([makePlan(options), sandboxIfPossible(config)]);
+  const [request, { sandbox, notice }] = await Promise.all([makeRequest(options), sandboxIfPossible(config)]);
   if (notice) remark(options, notice);
 
   return interruptible(async (signal) => {
-    const task = await withApp((app) => judge(app, plan, options, signal), { ...config, sandbox });
+    const onWait = () =>
+      remark(options, "Waiting for another `gatefleet run` of the same change and policy.");
+    const task = await withApp(
+      (app) =>
+        withLockedTask(app.store, request, { signal, onWait }, (key) =>
+          judge(app, { ...request, key }, options, signal),
+        ),
+      { ...config, sandbox },
+    );
     print(options, task, () => `\n${describeTask(task)}`);
-    if (task.status !== "awaiting_user" || task.head === plan.head) return exitCodeOfTask(task);
+    if (task.status !== "awaiting_user" || task.head === request.head) return exitCodeOfTask(task);
     const branch = fixBranchOf(task.taskId);
     remark(
       options,
-      `\n${shortCommit(plan.head)} did not pass, but ${shortCommit(task.head)} on the branch ${branch} did.`,
+      `\n${shortCommit(request.head)} did not pass, but ${shortCommit(task.head)} on the branch ${branch} did.`,
     );
     remark(
       options,
-      `See the fix with \`git diff ${shortCommit(plan.head)} ${branch}\`, and take it with \`git reset --keep ${branch}\`.`,
+      `See the fix with \`git diff ${shortCommit(request.head)} ${branch}\`, and take it with \`git reset --keep ${branch}\`.`,
     );
     return EXIT.rejected;
   });
 }
 
-async function makePlan(options: RunOptions): Promise<Plan> {
+async function makeRequest(options: RunOptions): Promise<RunRequest> {
   const refs = parseInput(refsSchema, options);
   const given =
     options.config === undefined
@@ -87,8 +82,8 @@ async function makePlan(options: RunOptions): Promise<Plan> {
   );
   if (dirty) remark(options, "Uncommitted edits are left out: only the commit is judged.");
 
-  const place = createHash("sha256").update(repository.path).digest("hex").slice(0, 6);
-  const key = { projectId: `${toId(basename(repository.path))}-${place}`, taskId: toId(name) };
+  const pathDigest = createHash("sha256").update(repository.path).digest("hex").slice(0, 6);
+  const key = { projectId: `${toId(basename(repository.path))}-${pathDigest}`, taskId: toId(name) };
   const messages = await repository.ask(
     "log",
     "--reverse",
@@ -104,34 +99,3 @@ const toId = (name: string): string =>
     .replace(/[^\w.+-]+|\.\.+/g, "-")
     .replace(/^\W/, "_")
     .slice(0, 120);
-
-async function judge(
-  app: App,
-  { key, rules, ...change }: Plan,
-  options: RunOptions,
-  signal: AbortSignal,
-): Promise<TaskView> {
-  const caller = operator();
-  await saveProject(app.store.db, { id: key.projectId, rules });
-  const { task, events } = await applySubmission(
-    app,
-    { ...key, ...change },
-    { by: caller.name, source: "run", rules, signal },
-  );
-  const rejected = task.status === "awaiting_correction" && rules.policy.agent.type === "external";
-  if (task.status === "blocked" || task.status === "cancelled" || (rejected && options.again))
-    await retry(app, caller, key);
-  else if (rejected)
-    remark(options, "This commit was rejected before, under the same policy. --again judges it again.");
-  else if (task.status === "awaiting_user")
-    remark(options, "This change has been judged before, under the same policy.");
-
-  const worker = await app.startWorker({ concurrency: 1 }, key);
-  try {
-    return await new Progress(app, key, options, task.seq - events.length).during(
-      wait(app, caller, key, signal),
-    );
-  } finally {
-    await worker.stop({ graceSeconds: 0 });
-  }
-}

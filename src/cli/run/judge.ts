@@ -1,0 +1,77 @@
+import type { App } from "../../app.ts";
+import { GatefleetError } from "../../core/errors.ts";
+import { keyOf } from "../../core/names.ts";
+import { needsCaller, type TaskView } from "../../core/task-view.ts";
+import { retry } from "../../operations/actions.ts";
+import { applySubmission } from "../../operations/submit.ts";
+import { viewOfRecord } from "../../operations/tasks.ts";
+import { wait } from "../../operations/wait.ts";
+import { saveProject } from "../../store/rules.ts";
+import { operator } from "../open.ts";
+import { type Options, remark } from "../output.ts";
+import { Progress } from "../progress.ts";
+import type { RunRequest } from "./lock-task.ts";
+
+/** Submits the request, executes its task in this process, and returns the task once it needs its caller. */
+export async function judge(
+  app: App,
+  request: RunRequest,
+  options: Options & { again?: boolean },
+  signal: AbortSignal,
+): Promise<TaskView> {
+  const { key, rules, ...change } = request;
+  const caller = operator();
+  await saveProject(app.store.db, { id: key.projectId, rules });
+  const { task, events } = await applySubmission(
+    app,
+    { ...key, ...change },
+    { by: caller.name, source: "run", rules, signal },
+  );
+  await readOwnTask(app, request);
+  const rejected = task.status === "awaiting_correction" && rules.policy.agent.type === "external";
+  if (task.status === "blocked" || task.status === "cancelled" || (rejected && options.again))
+    await retry(app, caller, key);
+  else if (rejected)
+    remark(options, "This commit was rejected before, under the same policy. --again judges it again.");
+  else if (task.status === "awaiting_user")
+    remark(options, "This change has been judged before, under the same policy.");
+
+  // No worker may be there to execute someone else's submission, so waiting for its end could take for ever.
+  const replaced = new AbortController();
+  const checkOwnership = () => readOwnTask(app, request).catch((error: unknown) => replaced.abort(error));
+  async function waitForVerdict(): Promise<TaskView> {
+    for (;;) {
+      await wait(app, caller, key, AbortSignal.any([signal, replaced.signal]));
+      const view = await viewOfRecord(app, key, await readOwnTask(app, request));
+      if (needsCaller(view)) return view;
+    }
+  }
+
+  const worker = await app.startWorker({ concurrency: 1 }, key);
+  try {
+    const progress = new Progress(app, key, options, task.seq - events.length);
+    return await progress.during(waitForVerdict(), ({ type }) => {
+      if (type === "submitted") void checkOwnership();
+    });
+  } finally {
+    await worker.stop({ graceSeconds: 0 });
+  }
+}
+
+/** Reads the task, and throws unless it still judges the request. `submit` can reach it despite the locks. */
+async function readOwnTask({ store }: App, { key, head, base, rules }: RunRequest) {
+  const record = await store.readRecord(key);
+  const { task } = record;
+  // The head and the merge base may have moved on to a command agent's fix, so compare what was submitted.
+  if (
+    task?.source === "run" &&
+    task.state.submitted === head &&
+    task.baseBranch === base &&
+    task.rulesId === rules.id
+  )
+    return record;
+  throw new GatefleetError(
+    "conflict",
+    `Task ${keyOf(key)} was given another commit, base or policy meanwhile, so there is no verdict. Run this again.`,
+  );
+}
