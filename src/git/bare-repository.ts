@@ -1,11 +1,18 @@
 import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, renameSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeFiles } from "../process/home.ts";
-import { ProgramError } from "../process/program.ts";
 import { askGit } from "./git.ts";
-import { callRemote, explain, uploadOptions } from "./remote.ts";
 import type { Remote } from "./types.ts";
 
 // Processes share a cached repository without any lock, so none can wedge another by dying or freezing.
@@ -13,9 +20,6 @@ import type { Remote } from "./types.ts";
 
 /** The checked-out bytes are the committed bytes, which are the ones that the diff and the secret scan see. */
 export const NO_CONVERSIONS = "* -text -ident -working-tree-encoding\n";
-
-const UNKNOWN_COMMIT =
-  /not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object/i;
 
 export interface BareRepository {
   gitDir: string;
@@ -56,13 +60,29 @@ export const isShallow = ({ gitDir }: BareRepository) => existsSync(join(gitDir,
 export const isPinned = ({ gitDir }: BareRepository, commit: string) =>
   existsSync(join(gitDir, "pinned", commit));
 
-export async function markPinned({ gitDir }: BareRepository, commit: string): Promise<void> {
-  // Fetches tell the remote what is here by these refs. Sharing 16 names keeps them few.
-  const draft = join(gitDir, `tmp_${randomUUID()}`);
-  await writeFile(draft, `${commit}\n`, { flush: true });
-  renameSync(draft, join(gitDir, "refs/recent", commit.slice(0, 1)));
-  writeFileSync(join(gitDir, "pinned", commit), "");
+export async function markPinned(bare: BareRepository, commit: string): Promise<void> {
+  await markFetched(bare, [commit]);
+  writeFileSync(join(bare.gitDir, "pinned", commit), "");
 }
+
+/** Writes the refs by which the next fetch tells the remote what is here. There are 16, named by a commit's first digit. */
+export async function markFetched({ gitDir }: BareRepository, commits: string[]): Promise<void> {
+  const refs = new Map(
+    commits.map((commit) => [join(gitDir, "refs/recent", commit.slice(0, 1)), `${commit}\n`]),
+  );
+  const stale = [...refs].filter(([ref, text]) => !existsSync(ref) || readFileSync(ref, "utf8") !== text);
+  await Promise.all(
+    stale.map(async ([ref, text]) => {
+      const draft = join(gitDir, `tmp_${randomUUID()}`);
+      await writeFile(draft, text, { flush: true });
+      renameSync(draft, ref);
+    }),
+  );
+}
+
+/** Whether nothing has been fetched yet. */
+export const isEmpty = ({ gitDir }: BareRepository) =>
+  !existsSync(gitDir) || readdirSync(join(gitDir, "refs/recent")).length === 0;
 
 /** The commit that a revision names among the objects here. */
 export function findCommit(
@@ -72,44 +92,4 @@ export function findCommit(
 ): Promise<string | null> {
   const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
   return askGit(args, { cwd: gitDir, signal });
-}
-
-/** Fetches commits by id. False if the remote will not give one of them that way. */
-export async function fetchCommits(
-  bare: BareRepository,
-  commits: string[],
-  signal?: AbortSignal,
-): Promise<boolean> {
-  try {
-    await fetch(bare, commits, signal);
-    return true;
-  } catch (error) {
-    if (error instanceof ProgramError && UNKNOWN_COMMIT.test(error.stderr)) return false;
-    throw explain(bare.remote, error);
-  }
-}
-
-async function fetch(
-  bare: BareRepository,
-  commits: string[],
-  signal?: AbortSignal,
-  mayRetry = true,
-): Promise<void> {
-  const { gitDir, remote } = bare;
-  const args = [
-    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"],
-    ["--no-prune", "--update-shallow", "--stdin", ...uploadOptions(remote)],
-    // A shallow source may have been deepened since.
-    isShallow(bare) ? ["--depth=2147483647"] : [],
-    ["--", remote.url],
-  ].flat();
-  try {
-    await callRemote(remote, args, { cwd: gitDir, stdin: `${commits.join("\n")}\n`, signal });
-  } catch (error) {
-    // The one lock that git takes here. If its holder lives, that fetch fails and comes here too.
-    if (!mayRetry || !(error instanceof ProgramError && /shallow(\.lock| file)/.test(error.stderr)))
-      throw error;
-    rmSync(join(gitDir, "shallow.lock"), { force: true });
-    await fetch(bare, commits, signal, false);
-  }
 }

@@ -9,6 +9,7 @@ export interface GitCall extends GitOptions {
   /** Settings for this call. They travel in the environment, where other users cannot read them. */
   config?: Record<string, string>;
   env?: Record<string, string>;
+  onActivity?: ProgramOptions["onActivity"];
 }
 
 /** Git's variables that say how to reach a remote. The others, as set inside a hook, would redirect our calls. */
@@ -45,7 +46,7 @@ export async function askGit(args: string[], call: GitCall = {}): Promise<string
 }
 
 function prepare(args: string[], call: GitCall): [string[], ProgramOptions] {
-  const { cwd, userSettings, config, env: extra, stdin, signal } = call;
+  const { cwd, userSettings, config, env: extra, stdin, signal, onActivity } = call;
   const inherited = Object.entries(process.env).filter(
     ([name]) => !name.startsWith("GIT_") || (userSettings && TRANSPORT_VARIABLE.test(name)),
   );
@@ -74,5 +75,5 @@ function prepare(args: string[], call: GitCall): [string[], ProgramOptions] {
     env[`GIT_CONFIG_VALUE_${count++}`] = value;
   }
   env.GIT_CONFIG_COUNT = String(count);
-  return [cwd ? ["-C", cwd, ...args] : args, { env, stdin, signal }];
+  return [cwd ? ["-C", cwd, ...args] : args, { env, stdin, signal, onActivity }];
 }

@@ -4,15 +4,9 @@ import { GatefleetError } from "../core/errors.ts";
 import { parseInput, refSchema } from "../core/names.ts";
 import { shortCommit } from "../core/text.ts";
 import { ProgramError } from "../process/program.ts";
+import { fetchCommits } from "./fetch.ts";
 import { git } from "./git.ts";
-import {
-  type BareRepository,
-  fetchCommits,
-  findCommit,
-  isPinned,
-  isShallow,
-  markPinned,
-} from "./bare-repository.ts";
+import { type BareRepository, findCommit, isPinned, isShallow, markPinned } from "./bare-repository.ts";
 import { isCommitId, lookUp } from "./refs.ts";
 import { isLocal, listRemote, withoutCredentials } from "./remote.ts";
 import type { Pinned } from "./types.ts";

@@ -49,11 +49,12 @@ export async function lookUp(remote: Remote, names: string[], signal?: AbortSign
 
 async function readNetwork(remote: Remote, names: string[], signal?: AbortSignal) {
   const patterns = [...names.filter((name) => !isCommitId(name)), ...USUAL_DEFAULTS];
-  const { refs, headBranch } = await listRemote(
+  const { refs: listed, headBranch } = await listRemote(
     remote,
     ["HEAD", ...patterns.flatMap((name) => [name, `${name}^{}`])],
     signal,
   );
+  const refs = new Map(listed);
   const head = refs.get("HEAD");
   if (headBranch && head) refs.set(`refs/heads/${headBranch}`, head);
   return { refs, headBranch, defaults: [headBranch, ...USUAL_DEFAULTS] };

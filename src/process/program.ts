@@ -1,12 +1,15 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import type { ChildProcess } from "node:child_process";
 import { Fault } from "../core/errors.ts";
+import { spawnTied } from "./reaper.ts";
 
-const MAX_STDERR_CHARS = 16_000;
+const MAX_STDERR_BYTES = 16_000;
 
 export interface ProgramOptions {
   env?: NodeJS.ProcessEnv;
   stdin?: string | Buffer;
   signal?: AbortSignal;
+  /** Gets what the program writes to stderr, and to descriptor 3, which it then has. */
+  onActivity?: (chunk: Buffer) => void;
 }
 
 /** One of gatefleet's own tools ended badly. */
@@ -24,26 +27,37 @@ export class ProgramError extends Error {
   }
 }
 
-/** Runs a trusted program and yields its stdout. Leaving the loop ends the program and its children. */
+/** Runs a trusted program and yields its stdout. Leaving the loop, or dying, ends the program and its children. */
 export async function* streamProgram(
   program: string,
   args: string[],
-  { env, stdin, signal }: ProgramOptions = {},
+  { env, stdin, signal, onActivity }: ProgramOptions = {},
 ): AsyncGenerator<Buffer> {
   signal?.throwIfAborted();
+  const stdio = Array<"pipe">(onActivity ? 4 : 3).fill("pipe");
   // A session of its own has no terminal, so that nothing it starts (ssh, say) can prompt.
-  const child = spawn(program, args, { env, cwd: "/", detached: true });
+  const child = spawnTied(program, args, { env, cwd: "/", stdio });
+  let closed = false;
   const ended = new Promise<number | null | Error>((resolve) => {
     child.once("error", resolve).once("close", resolve);
-  });
-  let stderr = "";
-  child.stderr.setEncoding("utf8").on("data", (text: string) => {
-    stderr = (stderr + text).slice(-MAX_STDERR_CHARS);
+  }).finally(() => (closed = true));
+  if (onActivity) {
+    child.stderr.on("data", onActivity);
+    const trace = child.stdio[3]?.on("data", onActivity).on("error", () => {});
+    // A daemon that the program started, such as git's credential cache, may keep the descriptor open.
+    child.once("exit", () => trace?.destroy());
+  }
+  let stderr = Buffer.alloc(0);
+  child.stderr.on("data", (chunk: Buffer) => {
+    stderr = Buffer.concat([stderr, chunk]).subarray(-MAX_STDERR_BYTES);
   });
   // A program that exits without reading its input is judged by its exit code.
   child.stdin.on("error", () => {}).end(stdin);
   const stop = () => {
-    if (child.exitCode === null && child.signalCode === null) killGroup(child);
+    if (closed) return;
+    killGroup(child);
+    // A daemon that has left the group, such as ssh's shared connection, would keep stderr open.
+    child.stderr.destroy();
   };
   signal?.addEventListener("abort", stop);
   try {
@@ -51,7 +65,7 @@ export async function* streamProgram(
     const ending = await ended;
     signal?.throwIfAborted();
     if (ending instanceof Error) throw startFault(program, ending);
-    if (ending !== 0) throw new ProgramError(program, ending, stderr.trim());
+    if (ending !== 0) throw new ProgramError(program, ending, stderr.toString().trim());
   } finally {
     signal?.removeEventListener("abort", stop);
     stop();

@@ -1,0 +1,77 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
+import { faultOf } from "../core/errors.ts";
+import { ProgramError } from "../process/program.ts";
+import { type BareRepository, isEmpty, isShallow, markFetched } from "./bare-repository.ts";
+import { queueCall } from "./remote-queue.ts";
+import { explain, runRemote, uploadOptions } from "./remote.ts";
+
+const UNKNOWN_COMMIT =
+  /not our ref|unadvertised object|couldn't find remote ref|no such remote ref|bad object/i;
+
+/** Fetches commits by id, together with other callers'. False if the remote will not give one of them that way. */
+export async function fetchCommits(
+  bare: BareRepository,
+  commits: string[],
+  signal?: AbortSignal,
+): Promise<boolean> {
+  const { gitDir, remote } = bare;
+  const call = {
+    items: commits,
+    run: (all: string[], stop: AbortSignal) => tryFetch(bare, all, stop),
+    signal,
+  };
+  let outcome = await queueCall(remote.url, {
+    ...call,
+    batchKey: JSON.stringify(["fetch", gitDir, await remote.authorization?.()]),
+    // Two such fetches at once would download the same objects. After the first, git asks only for the rest.
+    waitsFor: (running) => isEmpty(bare) || commits.some((commit) => running.has(commit)),
+  });
+  // One commit that the remote refuses fails a whole batch, and it may be another caller's.
+  if (outcome.refusal && outcome.count > new Set(commits).size) outcome = await queueCall(remote.url, call);
+  if (outcome.refusal && !UNKNOWN_COMMIT.test(outcome.refusal.stderr)) throw explain(remote, outcome.refusal);
+  return !outcome.refusal;
+}
+
+/** Returns a failure that another try would get again, and throws any other. */
+async function tryFetch(
+  bare: BareRepository,
+  commits: string[],
+  signal: AbortSignal,
+): Promise<{ count: number; refusal?: ProgramError }> {
+  try {
+    await fetch(bare, commits, signal);
+    await markFetched(bare, commits);
+    return { count: commits.length };
+  } catch (error) {
+    const explained = explain(bare.remote, error);
+    if (error instanceof ProgramError && (UNKNOWN_COMMIT.test(error.stderr) || !faultOf(explained).transient))
+      return { count: commits.length, refusal: error };
+    throw explained;
+  }
+}
+
+async function fetch(
+  bare: BareRepository,
+  commits: string[],
+  signal: AbortSignal,
+  mayRetry = true,
+): Promise<void> {
+  const { gitDir, remote } = bare;
+  const args = [
+    ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"],
+    ["--no-prune", "--update-shallow", "--stdin", ...uploadOptions(remote)],
+    // A shallow source may have been deepened since.
+    isShallow(bare) ? ["--depth=2147483647"] : [],
+    ["--", remote.url],
+  ].flat();
+  try {
+    await runRemote(remote, args, { cwd: gitDir, stdin: `${commits.join("\n")}\n`, signal });
+  } catch (error) {
+    // The one lock that git takes here. If its holder lives, that fetch fails and comes here too.
+    if (!mayRetry || !(error instanceof ProgramError && /shallow(\.lock| file)/.test(error.stderr)))
+      throw error;
+    rmSync(join(gitDir, "shallow.lock"), { force: true });
+    await fetch(bare, commits, signal, false);
+  }
+}
