@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { Fault } from "../core/errors.ts";
+import { matchesFromRoot } from "../core/globs.ts";
 import { plural } from "../core/text.ts";
 import type { Checkout } from "./checkout.ts";
 import { type Manifest, fromBytes, onDisk, toBytes } from "./manifest.ts";
-import { matchUnder } from "./setup.ts";
 import { readFileInside } from "./tree-files.ts";
 
 // A checkout has an empty folder for a submodule and a pointer for a Git LFS file. Their addresses come from the
@@ -51,7 +51,7 @@ export async function requireFetched(
   notNeeded: string[] = [],
 ): Promise<void> {
   if (submodules.length + largeFiles.length === 0) return;
-  const isWaived = matchUnder(notNeeded);
+  const isWaived = matchesFromRoot(notNeeded);
   const empty = submodules
     .filter((path) => readdirSync(onDisk(`${toBytes(tree)}/${path}`)).length === 0)
     .map(fromBytes)

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import picomatch from "picomatch";
 import { Fault } from "../core/errors.ts";
+import { matchesFromRoot } from "../core/globs.ts";
 import type { Setup } from "../core/policy/setup.ts";
 import { shortCommit } from "../core/text.ts";
 import { describeFailure, succeeded } from "../process/command.ts";
@@ -28,13 +28,6 @@ export interface Prepared {
 
 export const digest = (value: unknown) =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
-
-/** Matches the paths that the globs name, and everything under them. */
-export const matchUnder = (globs: string[]) =>
-  picomatch(
-    globs.flatMap((glob) => [glob, `${glob}/**`]),
-    { dot: true },
-  );
 
 /** Gets what `setup` makes for a commit, from the cache or by running it in the checkout. */
 export async function prepare(
@@ -107,7 +100,7 @@ async function cacheFolder(
 ): Promise<string | undefined> {
   if (setup.cacheKey.length === 0) return undefined;
   const { base, passVariables, signal } = config.request;
-  const isKey = matchUnder(setup.cacheKey);
+  const isKey = matchesFromRoot(setup.cacheKey);
   const keyFiles = async (at: string) =>
     (await git(["ls-tree", "-r", "-z", at], { cwd: config.bare.gitDir, signal }))
       .toString()
@@ -132,7 +125,7 @@ async function reuse(
   const snapshot = readSnapshot(folder);
   if (!snapshot || !(await findCommit(config.bare, snapshot.commit, signal))) return undefined;
   touch(folder);
-  const isCached = matchUnder(setup.cachePaths);
+  const isCached = matchesFromRoot(setup.cachePaths);
   // Anything else may have been built from the base's sources, and leaving it out would fail the checks.
   const stray = snapshot.paths.find(({ path }) => !isInGitFolder(path) && !isCached(fromBytes(path)));
   if (stray || snapshot.boundTo) {

@@ -1,8 +1,8 @@
 import { constants } from "node:fs";
 import { open, readdir, realpath, rm } from "node:fs/promises";
-import { basename, dirname, join, posix, relative, resolve } from "node:path";
-import picomatch from "picomatch";
+import { basename, dirname, join, relative, resolve } from "node:path";
 import { Fault } from "../core/errors.ts";
+import { parseFileGlob } from "../core/globs.ts";
 import { isWithin } from "../process/mounts.ts";
 import { hasCode } from "./scratch.ts";
 
@@ -22,11 +22,8 @@ async function realPathInside(tree: string, path: string): Promise<string | null
 }
 
 export async function findFiles(tree: string, glob: string): Promise<string[]> {
-  const pattern = posix.normalize(glob);
-  const matches = picomatch(pattern, { dot: true });
-  const { base, isGlob } = picomatch.scan(pattern, { unescape: true });
-  const start = resolve(tree, isGlob ? base : dirname(base));
-  const maxDepth = /\*\*|[{(]/.test(pattern) ? Infinity : pattern.split("/").length;
+  const { matches, folder: top, maxDepth } = parseFileGlob(glob);
+  const start = resolve(tree, top);
   const found: string[] = [];
   const pending = (await realPathInside(tree, start)) === start ? [relative(tree, start)] : [];
   for (const folder of pending) {

@@ -81,6 +81,21 @@ it("copies nothing through a link that the change committed", async () => {
   expect(readdirSync(outside)).toEqual([]);
 });
 
+it("reads the globs of its key as every other glob is read", async () => {
+  const { source, check, logs } = makeProject({
+    "(web)/lock": "v1",
+    "(web)/notes.md": "",
+    "fixtures/(web)/lock": "",
+  });
+  source.commitOn("notes", { "(web)/notes.md": "new", "fixtures/(web)/lock": "new" });
+  source.commitOn("bump", { "(web)/lock": "v2" });
+  const keyed = { run: "cp '(web)/lock' deps", cacheKey: ["(web)", "!(web)/*.md"], cachePaths: ["deps"] };
+  expect(await check("main", "cat deps", { setup: keyed })).toBe("v1");
+  expect(await check("notes", "cat deps", { setup: keyed })).toBe("v1");
+  expect(runsIn(logs)).toBe(1);
+  expect(await check("bump", "cat deps", { setup: keyed })).toBe("v2");
+});
+
 it("undoes for scanners what setup did to tracked files", async () => {
   const workspaces = await makeProject(FILES).gate("main", {
     setup: { run: "rm a.js; echo x > lock; touch tool" },

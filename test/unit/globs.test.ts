@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { matchesAny } from "../../src/core/globs.ts";
+import { matchesAny, matchesFromRoot, parseFileGlob } from "../../src/core/globs.ts";
 
 it.each([
   [["**/*.py"], ["a.py", "src/.hidden/a.py", "line\nbreak/a\n.py", "\n/\n.py", "back\\slash.py"], ["a.pyc"]],
@@ -26,4 +26,33 @@ it.each([
   [[], [], ["a"]],
 ])("%j", (globs, matched, unmatched) => {
   expect([...matched, ...unmatched].filter(matchesAny(globs))).toEqual(matched);
+});
+
+it.each([
+  [
+    ["package.json", "node_modules"],
+    ["package.json", "node_modules/a/b.js"],
+    ["fixtures/package.json", "a/node_modules"],
+  ],
+  [["/vendor/", "**/*.psd"], ["vendor/lib", "a.psd", "art/a.psd"], ["lib/vendor"]],
+  [["requirements/*"], ["requirements/a.txt", "requirements/dev/a.txt"], ["requirements.txt"]],
+  [
+    ["app/(web)/lock", "*.{json,yaml}"],
+    ["app/(web)/lock", "a.yaml"],
+    ["app/web/lock", "a/b.json"],
+  ],
+  [["config", "!config/*.md"], ["config/a.toml"], ["config/a.md", "other"]],
+])("from the root: %j", (globs, matched, unmatched) => {
+  expect([...matched, ...unmatched].filter(matchesFromRoot(globs))).toEqual(matched);
+});
+
+it.each([
+  ["report.xml", "", 1, ["report.xml"], ["fixtures/report.xml", "report.xml/a"]],
+  ["./out/(unit)/*.xml", "out/(unit)", 3, ["out/(unit)/a.xml"], ["out/unit/a.xml", "out/(unit)/a/b.xml"]],
+  ["{web,api/out}/*.xml", "", 3, ["web/a.xml", "api/out/a.xml"], ["api/a.xml"]],
+  ["build/**/junit*", "build", Infinity, ["build/a/junit.xml"], ["build/junit-tools/index.js"]],
+])("files: %s", (glob, folder, maxDepth, matched, unmatched) => {
+  const parsed = parseFileGlob(glob);
+  expect(parsed).toMatchObject({ folder, maxDepth });
+  expect([...matched, ...unmatched].filter(parsed.matches)).toEqual(matched);
 });
