@@ -4,10 +4,11 @@ import { expect, inject, it, onTestFinished } from "vitest";
 import { startProcess } from "../support/cli.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { FAULTS } from "./faults.ts";
+import { STAGES } from "./traps.ts";
 
 /** One of each fault's share. */
 const faults = Object.values(FAULTS).reduce((sum, { share }) => sum + share, 0);
-const SHORT = ["--tasks", "200", "--faults", String(faults)];
+const SHORT = ["--tasks", "200", "--repository-tasks", "6", "--faults", String(faults)];
 const TIMEOUT_MS = 240_000;
 
 function chaos(args, build = inject("build")) {
@@ -27,6 +28,8 @@ it("a short run under every kind of fault breaks no rule", { timeout: TIMEOUT_MS
   const { code, stdout, stderr } = await chaos(SHORT);
   expect(code, stdout + stderr).toBe(0);
   for (const kind of Object.keys(FAULTS)) expect(stdout).toContain(`${kind} ${FAULTS[kind].share}`);
+  for (const stage of STAGES) expect(stdout).toMatch(new RegExp(`^aimed faults .*\\b${stage} 1`, "m"));
+  expect(stdout).toMatch(/^fixes +[1-9]/m);
   expect(Number(/^tasks +(\d+)/m.exec(stdout)[1])).toBeGreaterThanOrEqual(200);
 });
 

@@ -1,13 +1,15 @@
 import { expect, it } from "vitest";
 import { findViolations, RULES } from "./checker.ts";
+import { REMOTE_RULES } from "./remote-rules.ts";
 
-const taskId = "t1";
+const key = { projectId: "shop", taskId: "t1" };
+const custom = (...names) => names.map((name) => ({ name, type: "custom" }));
 
 /** A sound history: a rejection, its correction, and a fix whose QA gate is taken over half-way. */
 function makeEvidence() {
   const [events, ledger] = [[], []];
   let [at, round, gate] = [0, 0, "qa"];
-  const place = () => ({ taskId, at: ++at, round, head: `c${round}` });
+  const place = () => ({ ...key, at: ++at, round, head: `c${round}` });
   const event = (type, data = {}) => events.push({ ...place(), seq: events.length + 1, gate, type, data });
   function run(worker, name, outcome = "passed") {
     const id = `${round} ${name} ${worker}`;
@@ -41,9 +43,12 @@ function makeEvidence() {
   events.at(-1).status = "awaiting_user";
 
   const task = { ...place(), status: "awaiting_user", corrections: { qa: 1, secops: 0 }, hasRow: false };
+  const policy = { maxCorrections: 1, qa: custom("lint", "tests"), secops: custom("scan") };
   return {
-    policy: { maxCorrections: 1, qa: [{ name: "lint" }, { name: "tests" }], secops: [{ name: "scan" }] },
-    submissions: ["c1", "c2"].map((head) => ({ taskId, head })),
+    policy,
+    policies: { shop: policy },
+    remotes: {},
+    submissions: ["c1", "c2"].map((head) => ({ ...key, head })),
     tasks: [task],
     events,
     ledger,
@@ -56,8 +61,9 @@ function makeEvidence() {
 /** For each rule, ways to spoil the history that this rule alone must notice. */
 const DAMAGE = {
   "lost task": {
-    "an acknowledged task is missing": ({ submissions }) => submissions.push({ taskId: "t2", head: "c1" }),
-    "the last push is missing": ({ submissions }) => submissions.push({ taskId, head: "c3" }),
+    "an acknowledged task is missing": ({ submissions }) =>
+      submissions.push({ ...key, taskId: "t2", head: "c1" }),
+    "the last push is missing": ({ submissions }) => submissions.push({ ...key, head: "c3" }),
     "an event is missing": ({ events }) => events.shift(),
   },
   "stuck task": {
@@ -112,7 +118,7 @@ it("accepts a sound history, in which a displaced worker ran a check in vain", (
   expect(findViolations(makeEvidence())).toEqual([]);
 });
 
-it.each(Object.keys(RULES))("reports %s", (rule) => {
+it.each(Object.keys(RULES).filter((rule) => !(rule in REMOTE_RULES)))("reports %s", (rule) => {
   for (const [what, spoil] of Object.entries(DAMAGE[rule])) {
     const evidence = makeEvidence();
     spoil(evidence);

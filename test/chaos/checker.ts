@@ -1,4 +1,5 @@
-// Judges a chaos run from its evidence alone. It imports nothing, so it can share no mistake with the product.
+// Judges a chaos run from its evidence alone. It imports none of the product, so it can share no mistake with it.
+import { originOf, REMOTE_RULES } from "./remote-rules.ts";
 
 const GATES = ["qa", "secops"];
 /** After these, no attempt holds the task until the next claim. */
@@ -13,6 +14,8 @@ const RELEASES = new Set([
 ]);
 
 const ofType = (events, type) => events.filter((event) => event.type === type);
+/** Only custom checks write to the ledger. The remote rules judge what the others said. */
+const isTraced = ({ type }) => type === "custom";
 const runOf = (runs, check) => runs.find(({ run }) => run === check.findings[0]?.message);
 const sameCycle = (a, b) => a.round === b.round && a.gate === b.gate;
 
@@ -31,10 +34,10 @@ function holderAt(events, { seq }) {
 }
 
 /** Each rule yields what is wrong with one task. */
-export const RULES = {
+const TASK_RULES = {
   *"lost task"({ task, events, submissions }) {
     const head = submissions.at(-1)?.head;
-    if (task?.head !== head)
+    if (originOf(events, task?.head) !== head)
       yield `${head} was acknowledged last, but the task is at ${task?.head ?? "nothing"}`;
     if (events.some(({ seq }, index) => seq !== index + 1) || events.at(-1)?.status !== task?.status) {
       yield "its event log has a gap, or does not end in its status";
@@ -72,8 +75,9 @@ export const RULES = {
   *"unchecked commit"({ task, events, runs, policy }) {
     const verdicts = ofType(events, "verdict");
     for (const { seq, round, head, gate, data } of verdicts) {
-      const outcomes = policy[gate].map(({ name }) => {
+      const outcomes = policy[gate].map(({ name, type }) => {
         const check = data.checks.find((candidate) => candidate.name === name);
+        if (!isTraced({ type })) return check?.outcome;
         const run = check && runOf(runs, check);
         return run?.name === name && run.round === round && run.head === head ? run.outcome : undefined;
       });
@@ -132,8 +136,10 @@ export const RULES = {
   },
 };
 
-/** Returns every violation, as `{ rule, taskId, detail }`. */
-export function findViolations({ policy, submissions, tasks, events, ledger }) {
+export const RULES = { ...TASK_RULES, ...REMOTE_RULES };
+
+/** Returns every violation, as `{ rule, key, detail }`. `policies` and `remotes` are by project. */
+export function findViolations({ policies, remotes, submissions, tasks, events, ledger }) {
   const outcomes = new Map(ofType(ledger, "end").map(({ run, outcome }) => [run, outcome]));
   const runs = ofType(ledger, "start").map((start) => ({ ...start, outcome: outcomes.get(start.run) }));
   const received = new Set(ofType(ledger, "correction").map(({ id }) => id));
@@ -141,18 +147,18 @@ export function findViolations({ policy, submissions, tasks, events, ledger }) {
   const histories = new Map();
   for (const [kind, items] of Object.entries({ submissions, tasks, events, runs })) {
     for (const item of items) {
-      const { taskId } = item;
-      if (!histories.has(taskId)) histories.set(taskId, { submissions: [], tasks: [], events: [], runs: [] });
-      histories.get(taskId)[kind].push(item);
+      const { projectId, taskId } = item;
+      const key = `${projectId}/${taskId}`;
+      if (!histories.has(key))
+        histories.set(key, { projectId, taskId, submissions: [], tasks: [], events: [], runs: [] });
+      histories.get(key)[kind].push(item);
     }
   }
-  return [...histories].flatMap(([taskId, history]) =>
-    Object.entries(RULES).flatMap(([rule, check]) =>
-      Array.from(check({ ...history, task: history.tasks[0], received, policy }), (detail) => ({
-        rule,
-        taskId,
-        detail,
-      })),
-    ),
-  );
+  return [...histories].flatMap(([key, history]) => {
+    const [policy, remote] = [policies[history.projectId], remotes[history.projectId]];
+    const known = { ...history, task: history.tasks[0], received, policy, remote };
+    return Object.entries(remote ? RULES : TASK_RULES).flatMap(([rule, check]) =>
+      Array.from(check(known), (detail) => ({ rule, key, detail })),
+    );
+  });
 }

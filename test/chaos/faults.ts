@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { HEARTBEAT_MS } from "./members.ts";
+import { STAGES } from "./traps.ts";
 import { eventsIn } from "../support/postgres-proxy.ts";
 
 /** Resolves with what `promise` gives, or with undefined once the time is up. */
@@ -20,6 +21,7 @@ async function takenOver({ member, sql }) {
 /**
  * Each fault's `strike` is given a worker that is running a cycle. It returns nothing if it missed, and
  * otherwise `{ over }`, a promise of the fault's end. Other faults strike meanwhile. `share` is its frequency.
+ * A fault that `picksItsMoment` cannot be aimed at a stage of a repository task.
  */
 export const FAULTS = {
   SIGKILL: { share: 4, strike: ({ member }) => ({ over: member.end("SIGKILL") }) },
@@ -49,6 +51,7 @@ export const FAULTS = {
 
   "SIGSTOP with a result in hand": {
     share: 2,
+    picksItsMoment: true,
     async strike(scene) {
       const { child } = scene.member;
       child.send("freeze", () => {});
@@ -61,6 +64,7 @@ export const FAULTS = {
 
   "cut at a commit": {
     share: 3,
+    picksItsMoment: true,
     async strike({ member: { proxy }, random }) {
       const withhold = random.pick(["request", "answer", "answer"]);
       let armed = true;
@@ -94,6 +98,7 @@ export const FAULTS = {
 
   "deleted jobs": {
     share: 3,
+    picksItsMoment: true,
     async strike({ sql }) {
       const deleted = await sql(`delete from engine_jobs.job where id in (
         select id from engine_jobs.job where state <= 'active' order by random() limit 20 for update skip locked)
@@ -103,10 +108,15 @@ export const FAULTS = {
   },
 };
 
-/** Every kind in its share, shuffled, over and over. */
+/** Every kind in its share, shuffled, over and over. In each deal, one fault is aimed at each stage. */
 export function* scheduleFaults(random) {
   const deck = Object.entries(FAULTS).flatMap(([kind, { share }]) =>
     Array.from({ length: share }, () => kind),
   );
-  for (;;) yield* random.shuffle(deck);
+  for (;;) {
+    const deal = random.shuffle(deck).map((kind) => ({ kind }));
+    const aimable = random.shuffle(deal.filter(({ kind }) => !FAULTS[kind].picksItsMoment));
+    for (const [index, stage] of STAGES.entries()) aimable[index].stage = stage;
+    yield* deal;
+  }
 }

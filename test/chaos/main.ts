@@ -22,7 +22,8 @@ function wholeNumber(text) {
 const program = new Command("npm run chaos --")
   .description("Runs tasks on four workers under faults, and checks the outcome. Exits 1 on a violation.")
   .option("--seed <number>", "chooses the tasks and the order of the faults", wholeNumber, 1)
-  .option("--tasks <number>", "the least number of tasks", wholeNumber, 2000)
+  .option("--tasks <number>", "the least number of tasks with custom checks", wholeNumber, 2000)
+  .option("--repository-tasks <number>", "the least number of tasks with a real repository", wholeNumber, 150)
   .option("--faults <number>", "how many faults must land on work in flight", wholeNumber, 200)
   .option("--without-fencing", "remove the check on the attempt from a scratch build; the run must then fail")
   .option("--build <folder>", "copy this build instead of compiling the source")
@@ -47,12 +48,14 @@ if (withoutFencing) {
   writeFileSync(join(build, FENCE.file), parts.join(FENCE.without));
 }
 
+const sandbox = process.env.GATEFLEET_SANDBOX || "bwrap";
 console.log(
-  `Seed ${size.seed}: ${size.tasks} tasks, ${size.faults} faults${withoutFencing ? ", no fencing" : ""}.\n`,
+  `Seed ${size.seed}: ${size.tasks} tasks, ${size.repositoryTasks} more with a repository, ${size.faults} faults, ` +
+    `sandbox ${sandbox}${withoutFencing ? ", no fencing" : ""}.\n`,
 );
 const folder = mkdtempSync(join(tmpdir(), "gatefleet-chaos-"));
 const started = performance.now();
-const evidence = await runChaos({ build, folder, ...size });
+const evidence = await runChaos({ build, folder, sandbox, ...size });
 const violations = findViolations(evidence);
 console.log(summarize(evidence, violations));
 

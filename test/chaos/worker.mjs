@@ -17,12 +17,12 @@ async function record(entry) {
 }
 
 /** A head such as "c2-tests-80" names the check that fails on it, and the milliseconds that each takes. */
-async function check(name, { taskId, round, head }) {
+async function check(name, { projectId, taskId, round, head }) {
   const [, failing, milliseconds] = head.split("-");
   const [run, outcome] = [randomUUID(), failing === name ? "failed" : "passed"];
   const slow = join(folder, `slow-${taskId}-${round}-${name}`);
   running += 1;
-  await record({ type: "start", run, taskId, round, head, name });
+  await record({ type: "start", run, projectId, taskId, round, head, name });
   await sleep(existsSync(slow) ? SLOW_MS : Number(milliseconds));
   await record({ type: "end", run, outcome });
   running -= 1;
@@ -42,6 +42,9 @@ async function check(name, { taskId, round, head }) {
 
 process.on("message", () => (running > 0 ? (mustFreeze = true) : process.send({ frozen: false })));
 process.on("disconnect", () => process.exit());
+
+// Commands and git hooks tell the traps which worker they belong to.
+process.env.CHAOS_WORKER_PID = String(process.pid);
 
 const fleet = await connect();
 const started = fleet.startWorker({

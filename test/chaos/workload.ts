@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomStream } from "./random.ts";
+import { openRepositoryTasks } from "./repository-tasks.ts";
 
 const custom = (...names) => names.map((name) => ({ name, type: "custom" }));
-export const POLICY = { maxCorrections: 2, qa: custom("lint", "tests"), secops: custom("secrets", "scan") };
+const POLICY = { maxCorrections: 2, qa: custom("lint", "tests"), secops: custom("secrets", "scan") };
 export const CHECKS = [...POLICY.qa, ...POLICY.secops].map(({ name }) => name);
 const AGENTS = { reading: { type: "external" }, called: { type: "custom", name: "agent" } };
 
@@ -20,20 +21,50 @@ function planTask(random) {
   }
 }
 
-/** Plays the coding agents. `submissions` holds, in order, what the fleet has acknowledged. */
-export async function openWorkload({ seed, fleet, sql, signal }) {
-  for (const [id, agent] of Object.entries(AGENTS))
-    await fleet.setProject({ id, policy: { ...POLICY, agent } });
+/**
+ * Plays the coding agents. `submissions` holds, in order, what the fleet has acknowledged. Tasks with custom checks
+ * and tasks with a repository are started and counted apart, since the latter cost much more.
+ */
+export async function openWorkload(scene) {
+  const { seed, fleet, sql, signal, complain } = scene;
+  const repositories = await openRepositoryTasks({ ...scene, submit });
+  const policies = { ...repositories.policies };
+  for (const [id, agent] of Object.entries(AGENTS)) {
+    policies[id] = { ...POLICY, agent };
+    await fleet.setProject({ id, policy: policies[id] });
+  }
   const waiting = new Map();
-  const workload = { submissions: [], started: 0, open: 0, movedAt: Date.now(), startTask };
+  const workload = {
+    policies,
+    submissions: [],
+    movedAt: Date.now(),
+    custom: countTasks(play),
+    repository: countTasks(repositories.play),
+    readRemotes: repositories.readRemotes,
+  };
 
-  async function submit({ via, ...submission }) {
+  function countTasks(playTask) {
+    const tasks = { started: 0, open: 0, start };
+    function start() {
+      tasks.open += 1;
+      void playTask(tasks.started++)
+        .catch((error) => signal.aborted || complain(`A task's author failed: ${error.message}`))
+        .then(() => {
+          tasks.open -= 1;
+          workload.movedAt = Date.now();
+        });
+    }
+    return tasks;
+  }
+
+  /** `pinned` is what the submission should come to, where its head is a branch's name. */
+  async function submit({ via, ...submission }, pinned) {
     const { projectId, taskId, head } = submission;
     while (!signal.aborted) {
       try {
         if (via === "library") await fleet.submit(submission);
         else await sql("select engine.submit($1, $2, $3)", [projectId, taskId, head]);
-        return void workload.submissions.push({ ...submission, via });
+        return void workload.submissions.push({ ...submission, ...pinned, via });
       } catch (error) {
         if (via === "library" && error.code !== "unavailable") throw error;
         await sleep(100);
@@ -41,7 +72,8 @@ export async function openWorkload({ seed, fleet, sql, signal }) {
     }
   }
 
-  async function play(taskId) {
+  async function play(index) {
+    const taskId = `t${index + 1}`;
     const random = randomStream(seed, taskId);
     const projectId = random.pick(Object.keys(AGENTS));
     for (const { head, via, overtakenAfterMs } of planTask(random)) {
@@ -51,20 +83,14 @@ export async function openWorkload({ seed, fleet, sql, signal }) {
         : sleep(overtakenAfterMs));
       if (status === "blocked") break;
     }
-    workload.open -= 1;
-  }
-
-  function startTask() {
-    workload.open += 1;
-    void play(`t${++workload.started}`);
   }
 
   async function watch() {
     while (!signal.aborted) {
       const resting = await sql(
-        `select task_id, head, status from engine.tasks
+        `select task_id, head, status from engine.v_tasks t
         where project_id = any($1) and task_id = any($2)
-          and (status in ('awaiting_user', 'blocked') or round_state ? 'delivered')`,
+          and not exists (select from engine.gate_states g where (g.project_id, g.task_id) = (t.project_id, t.task_id))`,
         [Object.keys(AGENTS), [...waiting.keys()]],
       ).catch(() => []);
       for (const { task_id: taskId, head, status } of resting) {
