@@ -33,10 +33,10 @@ export function programEnvironment(): NodeJS.ProcessEnv {
   return { PATH: `${PATH ? `${PATH}:` : ""}/usr/bin:/bin`, LD_LIBRARY_PATH, LC_ALL: "C" };
 }
 
-/** Makes a cluster whose superuser is `postgres`. Whoever can reach its socket is trusted. */
+/** Makes a cluster whose superuser is `postgres`. Unless `flags` say otherwise, it trusts its socket and rejects TCP logins. */
 export function spawnInitdb(launch: Launch, flags: string[] = []): ChildProcess {
-  const fixed = ["--username=postgres", "--auth=trust", "--encoding=UTF8", "--locale=C"];
-  return spawnProgram("initdb", [...fixed, ...flags], launch);
+  const fixed = ["--username=postgres", "--encoding=UTF8", "--locale=C"];
+  return spawnProgram("initdb", [...fixed, "--auth-local=trust", "--auth-host=reject", ...flags], launch);
 }
 
 export function spawnServer(launch: Launch, settings: Record<string, string | number>): ChildProcess {

@@ -13,18 +13,18 @@ export async function freePort() {
   return port;
 }
 
-/** A real PgBouncer in transaction mode, in front of every database of a server. */
-export async function startPgBouncer(serverUrl) {
+/** A real PgBouncer in transaction mode, in front of every database of a server. It asks for the password in the URL. */
+export async function startPgBouncer(serverUrl, { authType = "md5" } = {}) {
   const url = new URL(serverUrl);
   const [folder, port] = [mkdtempSync(join(tmpdir(), "gatefleet-pgbouncer-")), await freePort()];
-  const password = url.password ? ` password=${url.password}` : "";
   const settings = `[databases]
-* = host=${url.hostname} port=${url.port} user=${url.username}${password}
+* = host=${url.hostname} port=${url.port} user=${url.username} password=${url.password}
 [pgbouncer]
 listen_addr = 127.0.0.1
 listen_port = ${port}
 unix_socket_dir =
-auth_type = any
+auth_type = ${authType}
+auth_file = ${join(folder, "users.txt")}
 pool_mode = transaction
 default_pool_size = 8
 max_client_conn = 500
@@ -33,6 +33,7 @@ log_connections = 0
 log_disconnections = 0
 `;
   chmodSync(folder, 0o755);
+  writeFileSync(join(folder, "users.txt"), `"${url.username}" "${url.password}"\n`);
   writeFileSync(join(folder, "pgbouncer.ini"), settings);
   const child = spawn(
     "pgbouncer",

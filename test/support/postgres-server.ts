@@ -1,5 +1,6 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -10,9 +11,10 @@ import { spawnInitdb, spawnServer } from "../../db/embedded/programs.ts";
 
 /**
  * A throwaway real server on a free loopback port; `url` names its superuser. Commits are durable unless
- * `settings` say otherwise. It needs no test runner, and is ended when this process exits.
+ * `settings` say otherwise. Logins need the password in `url`, unless `hba` replaces the lines of pg_hba.conf.
+ * It needs no test runner, and is ended when this process exits.
  */
-export async function startPostgres({ settings = {} } = {}) {
+export async function startPostgres({ settings = {}, hba } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "gatefleet-postgres-"));
   const launch = { bin: findBinaries(), data: join(folder, "data"), log: join(folder, "log") };
   const failure = (name) => new Error(`${name} failed:\n${readFileSync(launch.log, "utf8").slice(-2000)}`);
@@ -57,11 +59,17 @@ export async function startPostgres({ settings = {} } = {}) {
   }
 
   process.on("exit", discard);
-  const [code] = await once(spawnInitdb(launch, ["--no-sync"]), "exit");
+  const [password, passwordFile] = [randomBytes(12).toString("hex"), join(folder, "password")];
+  writeFileSync(passwordFile, password);
+  // SCRAM would spend thousands of hash rounds on each of the suite's many connections.
+  const flags = ["--no-sync", "--auth=md5", `--pwfile=${passwordFile}`];
+  const [code] = await once(spawnInitdb(launch, flags), "exit");
   if (code !== 0) throw failure("initdb");
+  if (hba) writeFileSync(join(launch.data, "pg_hba.conf"), `${hba.join("\n")}\n`);
   port = await freePort();
   await start();
-  return { url: `postgres://postgres@127.0.0.1:${port}/postgres`, port, stop, crash, start, remove };
+  const url = `postgres://postgres:${password}@127.0.0.1:${port}/postgres`;
+  return { url, port, stop, crash, start, remove };
 }
 
 /** Below the kernel's range for outgoing connections, so that none of them takes it while the server is down. */
