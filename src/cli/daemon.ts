@@ -11,7 +11,7 @@ const EXIT_MS = 400;
 /** However short the grace, one that does answer gets this long. */
 const MIN_HAND_OVER_MS = 3000;
 
-export interface Duties {
+export interface DaemonOptions {
   works: boolean;
   /** Opens the process's port, if it has one. */
   listen: (app: App, workerReady?: () => boolean) => Promise<Listener | undefined>;
@@ -22,12 +22,12 @@ export interface Duties {
 /** Runs a worker, a server or both until a signal comes. A second signal cuts the grace short. */
 export async function runDaemon(
   configuring: Config | Promise<Config>,
-  { works, listen, monitors }: Duties,
+  { works, listen, monitors }: DaemonOptions,
 ): Promise<void> {
-  let member: Worker | undefined;
+  let worker: Worker | undefined;
   let listener: Listener | undefined;
   const signal = untilSignalled(
-    () => void Promise.all([member?.stop({ graceSeconds: 0 }), listener?.stop(0)]),
+    () => void Promise.all([worker?.stop({ graceSeconds: 0 }), listener?.stop(0)]),
   );
   const config = await configuring;
   const logger = await createLogger(config.logLevel, 1);
@@ -35,18 +35,18 @@ export async function runDaemon(
 
   async function run(app: App): Promise<void> {
     // The port comes first: a process that cannot have it must not claim jobs and then exit.
-    listener = await listen(app, works ? () => member?.ready ?? false : undefined);
+    listener = await listen(app, works ? () => worker?.ready ?? false : undefined);
     try {
       if (works) {
-        member = await app.startWorker();
+        worker = await app.startWorker();
         const { concurrency, sandbox } = config;
-        logger.info({ worker: member.id, concurrency, sandbox, port: listener?.port }, "worker ready");
+        logger.info({ worker: worker.id, concurrency, sandbox, port: listener?.port }, "worker ready");
       }
       await signalled(signal);
-      logger.info({ signal: signal.reason as string, running: member?.running }, `${name} stopping`);
+      logger.info({ signal: signal.reason as string, running: worker?.running }, `${name} stopping`);
       const limitMs = Math.max(config.shutdownGraceSeconds * 1000 - EXIT_MS, MIN_HAND_OVER_MS);
       setTimeout(() => app.store.db.abandon(), limitMs).unref();
-      await Promise.all([member?.stop(), monitors ? undefined : listener?.stop(config.shutdownGraceSeconds)]);
+      await Promise.all([worker?.stop(), monitors ? undefined : listener?.stop(config.shutdownGraceSeconds)]);
     } finally {
       await listener?.stop(0);
     }

@@ -1,30 +1,44 @@
+import type { MiddlewareHandler } from "hono";
 import { getCookie } from "hono/cookie";
+import { authorize, type Permission } from "../operations/permissions.ts";
+import { callerOf } from "../operations/tokens.ts";
 import type { Token } from "../store/tokens.ts";
-import { Problem } from "./problem.ts";
-import type { HttpContext, Site } from "./route.ts";
+import { HttpError } from "./http-error.ts";
+import type { HttpContext, HttpEnv, ServerContext } from "./route.ts";
 
 export const SESSION_COOKIE = "gatefleet_session";
 export const SIGN_IN_PATH = "/sign-in";
 
+/** Refuses early what the operation would refuse, so that no body is read for a caller who is not allowed. */
+export const guard =
+  (server: ServerContext, permission: Permission): MiddlewareHandler<HttpEnv> =>
+  async (c, next) => {
+    const token = await authenticate(server, c);
+    const caller = callerOf(token);
+    const asked = c.req.param("project") ?? (c.req.query("project") || undefined);
+    c.set("access", { token, caller, projectId: authorize(caller, permission, asked) ?? undefined });
+    await next();
+  };
+
 /** The caller's token: the one in `Authorization`, or else the browser's session. */
-export async function authenticate(site: Site, c: HttpContext): Promise<Token> {
+export async function authenticate(server: ServerContext, c: HttpContext): Promise<Token> {
   const { authorization } = c.env.incoming.headers;
   const secret = authorization ? /^bearer +(\S+)$/i.exec(authorization)?.[1] : getCookie(c, SESSION_COOKIE);
   if (!secret) {
-    throw new Problem(
+    throw new HttpError(
       "unauthenticated",
       "Send `Authorization: Bearer TOKEN`. `gatefleet token create` makes a token.",
     );
   }
   if (!authorization && c.req.method === "POST") refuseCrossSite(c);
-  const token = await site.findToken(secret).catch((error: unknown) => {
-    site.services.store.logFault(error, "token look-up failed");
+  const token = await server.findToken(secret).catch((error: unknown) => {
+    server.services.store.logFault(error, "token look-up failed");
     // The database's own message names its address, which is not for strangers.
-    throw new Problem("unavailable", "The database cannot be reached. Try again shortly.");
+    throw new HttpError("unavailable", "The database cannot be reached. Try again shortly.");
   });
   const kinds = !authorization ? ["session"] : c.req.path === SIGN_IN_PATH ? ["token", "link"] : ["token"];
   if (token && kinds.includes(token.kind)) return token;
-  throw new Problem("unauthenticated", "This token or link is unknown, used, expired or revoked.");
+  throw new HttpError("unauthenticated", "This token or link is unknown, used, expired or revoked.");
 }
 
 /**
@@ -34,7 +48,7 @@ export async function authenticate(site: Site, c: HttpContext): Promise<Token> {
 function refuseCrossSite({ env: { incoming } }: HttpContext): void {
   const { "x-requested-with": sender, "sec-fetch-site": site = "same-origin" } = incoming.headers;
   if (sender === "gatefleet" && site === "same-origin") return;
-  throw new Problem(
+  throw new HttpError(
     "forbidden",
     "A dashboard session can post only from the dashboard. Programs send a token.",
   );

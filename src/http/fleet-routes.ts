@@ -2,7 +2,7 @@ import { z } from "zod";
 import { approve, deny, listApprovals, reasonFields } from "../operations/actions.ts";
 import { listDeliveries, redeliver } from "../operations/deliveries.ts";
 import { showProjects } from "../operations/projects.ts";
-import { taskViewSchema } from "../core/task-view.ts";
+import { taskResponse } from "./openapi.ts";
 import type { GuardedRoute } from "./route.ts";
 import { projectQuerySchema } from "./task-routes.ts";
 
@@ -40,8 +40,8 @@ function answering(name: "approve" | "deny", summary: string): GuardedRoute {
     name,
     summary,
     permission: "answerApproval",
-    body: z.strictObject(reasonFields),
-    answer: taskViewSchema,
+    body: z.object(reasonFields),
+    response: taskResponse,
     handle: ({ services, caller, c, body }) =>
       ({ approve, deny })[name](services, caller, { ...body, id: c.req.param("id") }),
   };
@@ -55,7 +55,7 @@ export const FLEET_ROUTES: GuardedRoute[] = [
     summary: "Commands that a reviewer is waiting to run.",
     permission: "read",
     query: projectQuerySchema,
-    answer: z.object({ approvals: z.array(approvalSchema) }),
+    response: z.object({ approvals: z.array(approvalSchema) }),
     handle: async ({ services, caller, projectId }) => ({
       approvals: await listApprovals(services, caller, { projectId }),
     }),
@@ -69,7 +69,7 @@ export const FLEET_ROUTES: GuardedRoute[] = [
     summary: "Notifications that gave up, then those that are still being tried. At most 200.",
     permission: "manageDeliveries",
     query: projectQuerySchema,
-    answer: z.object({ deliveries: z.array(deliverySchema) }),
+    response: z.object({ deliveries: z.array(deliverySchema) }),
     handle: async ({ services, caller, projectId }) => ({
       deliveries: await listDeliveries(services, caller, { projectId }),
     }),
@@ -80,7 +80,7 @@ export const FLEET_ROUTES: GuardedRoute[] = [
     name: "redeliver",
     summary: "Send a notification again, under the same id.",
     permission: "manageDeliveries",
-    answer: z.object({ id: text, state: z.literal("pending") }),
+    response: z.object({ id: text, state: z.literal("pending") }),
     status: 202,
     async handle({ services, caller, c }) {
       const id = c.req.param("id");
@@ -94,7 +94,7 @@ export const FLEET_ROUTES: GuardedRoute[] = [
     name: "listProjects",
     summary: "The projects that the token may see.",
     permission: "read",
-    answer: z.object({ projects: z.array(projectSchema) }),
+    response: z.object({ projects: z.array(projectSchema) }),
     handle: async ({ services, caller }) => ({ projects: await showProjects(services, caller) }),
   },
 ];

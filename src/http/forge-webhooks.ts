@@ -1,36 +1,55 @@
-import { Hono } from "hono";
+import { OpenAPIHono } from "@hono/zod-openapi";
 import { bodyLimit } from "hono/body-limit";
 import { receiveForgeEvent } from "../operations/receive-forge-event.ts";
 import type { Services } from "../operations/services.ts";
-import { jsonResponse, Problem, problemOf } from "./problem.ts";
+import { HttpError, jsonResponse, toHttpError } from "./http-error.ts";
+import { PROBLEM_RESPONSE } from "./openapi.ts";
 
 /** A pull request's event is about 30 kB, plus its description. */
 const MAX_BODY_MB = 5;
 
+const FORGES = [
+  { type: "github", name: "GitHub", header: "X-Hub-Signature-256" },
+  { type: "gitea", name: "Gitea", header: "X-Gitea-Signature" },
+] as const;
+
 /** POST /webhooks/github and /webhooks/gitea. A signature stands in for the token. */
-export function forgeWebhooks(services: Services): Hono {
-  const app = new Hono();
+export function forgeWebhooks(services: Services): OpenAPIHono {
+  const app = new OpenAPIHono();
+  const tooLarge = `The body is larger than ${MAX_BODY_MB} MB. Send only pull request events.`;
   const limit = bodyLimit({
     maxSize: MAX_BODY_MB * 2 ** 20,
-    onError: () =>
-      new Problem(
-        "too_large",
-        `The body is larger than ${MAX_BODY_MB} MB. Send only pull request events.`,
-      ).toResponse(),
+    onError: () => new HttpError("too_large", tooLarge).toResponse(),
   });
-  for (const type of ["github", "gitea"] as const) {
-    app.post(`/webhooks/${type}`, limit, async (context) => {
-      const body = await context.req.arrayBuffer().catch(() => {
-        throw new Problem("invalid", "The body was cut off.");
+  for (const { type, name, header } of FORGES) {
+    // It is described but not validated, since the signature covers the body's raw bytes.
+    app.openAPIRegistry.registerPath({
+      method: "post",
+      path: `/webhooks/${type}`,
+      operationId: `receive${name}Event`,
+      summary: `A ${name} webhook, signed with the secret of the policy's forge block.`,
+      security: [],
+      parameters: [{ name: header, in: "header", required: true, schema: { type: "string" } }],
+      requestBody: { required: true, content: { "application/json": { schema: { type: "object" } } } },
+      responses: { "2XX": { description: "The event was handled or ignored." }, default: PROBLEM_RESPONSE },
+    });
+    app.post(`/webhooks/${type}`, limit, async (c) => {
+      const body = await c.req.arrayBuffer().catch(() => {
+        throw new HttpError("invalid", "The body was cut off.");
       });
-      const event = { type, headers: context.req.raw.headers, body: Buffer.from(body) };
+      const event = {
+        type,
+        headers: c.req.raw.headers,
+        body: Buffer.from(body),
+      };
       const tasks = await receiveForgeEvent(services, event);
       return jsonResponse({ tasks }, tasks.length > 0 ? 202 : 200);
     });
   }
-  return app.onError((error) => {
-    const problem = problemOf(error);
-    if (problem.status >= 500) services.store.logFault(error, "a webhook was not recorded");
-    return problem.toResponse();
+  app.onError((thrown) => {
+    const error = toHttpError(thrown);
+    if (error.status >= 500) services.store.logFault(thrown, "a webhook was not recorded");
+    return error.toResponse();
   });
+  return app;
 }

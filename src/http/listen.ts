@@ -8,9 +8,8 @@ import { startMetrics } from "../operations/metrics.ts";
 import type { Services } from "../operations/services.ts";
 import { tokenFinder } from "../operations/tokens.ts";
 import { batched } from "../store/batch.ts";
-import { Problem } from "./problem.ts";
-import type { Site } from "./route.ts";
-import type { Router } from "./router.ts";
+import { HttpError } from "./http-error.ts";
+import type { Router, ServerContext } from "./route.ts";
 
 const READY_TIMEOUT_MS = 900;
 /** Longer than the 60 s for which common load balancers keep a connection, so that they close first. */
@@ -32,7 +31,7 @@ export interface ListenOptions {
 export async function listen(
   services: Services,
   { port, workerReady = () => true }: ListenOptions,
-  routerOf: (site: Site) => Router,
+  routerOf: (server: ServerContext) => Router,
 ): Promise<Listener> {
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -57,7 +56,7 @@ export async function listen(
 
   const { host } = services.config;
   const errorHandler = (error: unknown) =>
-    new Problem("invalid", `Bad request: ${messageOf(error)}`).toResponse();
+    new HttpError("invalid", `Bad request: ${messageOf(error)}`).toResponse();
   const handle = getRequestListener(router.fetch, { errorHandler });
   const server = createServer(
     { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS },

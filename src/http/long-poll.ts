@@ -4,7 +4,7 @@ import type { TaskView } from "../core/task-view.ts";
 import { showTask } from "../operations/tasks.ts";
 import { wait, WaitTimeout } from "../operations/wait.ts";
 import { authenticate } from "./access.ts";
-import { type Call, taskOf } from "./route.ts";
+import { type GuardedRequest, taskOf } from "./route.ts";
 
 export const waitQuerySchema = z.object({
   wait: z.coerce
@@ -16,10 +16,10 @@ export const waitQuerySchema = z.object({
 });
 
 /** The task once it needs its caller, or as it stands when the time is up or the server stops. */
-export async function pollTask(call: Call): Promise<TaskView> {
-  const { services, caller, stopping, c } = call;
-  const key = taskOf(call);
-  const { wait: timeoutSeconds } = parseInput(waitQuerySchema, call.query);
+export async function pollTask(request: GuardedRequest): Promise<TaskView> {
+  const { services, caller, stopping, c } = request;
+  const key = taskOf(request);
+  const { wait: timeoutSeconds } = parseInput(waitQuerySchema, request.query);
   if (timeoutSeconds === 0 || stopping.aborted || c.env.outgoing.destroyed)
     return showTask(services, caller, key);
 
@@ -35,7 +35,7 @@ export async function pollTask(call: Call): Promise<TaskView> {
       },
     );
     // A token that was revoked during the wait must not see what happened since.
-    await authenticate(call, c);
+    await authenticate(request, c);
     return task;
   } finally {
     stopping.removeEventListener("abort", end);

@@ -2,8 +2,8 @@ import { prometheusContentType } from "prom-client";
 import { z } from "zod";
 import type { Services } from "../operations/services.ts";
 import { listen, type Listener, type ListenOptions } from "./listen.ts";
-import { PRIVATE_HEADERS, Problem } from "./problem.ts";
-import type { Call, Route, Site } from "./route.ts";
+import { PRIVATE_HEADERS, HttpError } from "./http-error.ts";
+import type { GuardedRequest, Route, ServerContext } from "./route.ts";
 import { createRouter } from "./router.ts";
 
 const healthSchema = z.object({ status: z.literal("ok") });
@@ -15,7 +15,7 @@ export const MONITORING_ROUTES: Route[] = [
     name: "checkHealth",
     summary: "Whether the process is alive. It does not depend on the database.",
     permission: null,
-    answer: healthSchema,
+    response: healthSchema,
     handle: () => ({ status: "ok" }),
   },
   {
@@ -24,10 +24,10 @@ export const MONITORING_ROUTES: Route[] = [
     name: "checkReadiness",
     summary: "Whether the process can do its work. 503 while the database is away.",
     permission: null,
-    answer: healthSchema,
-    async handle(site: Site) {
-      const why = await site.findUnreadiness();
-      if (why) throw new Problem("unavailable", why);
+    response: healthSchema,
+    async handle(server: ServerContext) {
+      const why = await server.findUnreadiness();
+      if (why) throw new HttpError("unavailable", why);
       return { status: "ok" };
     },
   },
@@ -37,9 +37,9 @@ export const MONITORING_ROUTES: Route[] = [
     name: "getMetrics",
     summary: "Prometheus metrics.",
     permission: "readFleet",
-    answer: "text/plain",
-    handle: async (call: Call) =>
-      new Response(await call.scrape(call.caller), {
+    response: "text/plain",
+    handle: async (request: GuardedRequest) =>
+      new Response(await request.scrape(request.caller), {
         headers: { "content-type": prometheusContentType, ...PRIVATE_HEADERS },
       }),
   },
@@ -47,4 +47,4 @@ export const MONITORING_ROUTES: Route[] = [
 
 /** A worker's port: the health checks and metrics, and nothing else. */
 export const startMonitoring = (services: Services, options: ListenOptions): Promise<Listener> =>
-  listen(services, options, (site) => createRouter(site, MONITORING_ROUTES));
+  listen(services, options, (server) => createRouter(server, MONITORING_ROUTES));

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Services } from "../operations/services.ts";
-import { showProblem } from "./dashboard/layout.ts";
+import { renderErrorPage } from "./dashboard/layout.ts";
 import { DASHBOARD_ROUTES } from "./dashboard/routes.ts";
 import { FLEET_ROUTES } from "./fleet-routes.ts";
 import { forgeWebhooks } from "./forge-webhooks.ts";
@@ -11,7 +11,7 @@ import type { GuardedRoute, Route } from "./route.ts";
 import { createRouter } from "./router.ts";
 import { TASK_ROUTES } from "./task-routes.ts";
 
-let description: object | undefined;
+let document: object | undefined;
 
 const OPENAPI_ROUTE: GuardedRoute = {
   method: "GET",
@@ -19,17 +19,21 @@ const OPENAPI_ROUTE: GuardedRoute = {
   name: "getOpenApi",
   summary: "This document.",
   permission: "read",
-  answer: z.record(z.string(), z.unknown()),
-  handle: () => (description ??= describeApi(API_ROUTES)),
+  response: z.record(z.string(), z.unknown()),
+  handle: ({ router }) => (document ??= describeApi(router)),
 };
 
-const API_ROUTES: Route[] = [...TASK_ROUTES, ...FLEET_ROUTES, ...MONITORING_ROUTES, OPENAPI_ROUTE];
-
 /** Every route but the forges' webhooks, which are signed instead. */
-export const ROUTES: Route[] = [...API_ROUTES, ...DASHBOARD_ROUTES];
+export const ROUTES: Route[] = [
+  ...TASK_ROUTES,
+  ...FLEET_ROUTES,
+  ...MONITORING_ROUTES,
+  OPENAPI_ROUTE,
+  ...DASHBOARD_ROUTES,
+];
 
 /** The API, the dashboard and the forges' webhooks. A replica keeps nothing that another would need. */
 export const startServer = (services: Services, options: ListenOptions): Promise<Listener> =>
-  listen(services, options, (site) =>
-    createRouter(site, ROUTES, showProblem).route("/", forgeWebhooks(services)),
+  listen(services, options, (server) =>
+    createRouter(server, ROUTES, renderErrorPage).route("/", forgeWebhooks(services)),
   );

@@ -2,19 +2,21 @@ import { z } from "zod";
 import { eventSchema } from "../core/events.ts";
 import { gateSchema } from "../core/gates.ts";
 import { idSchema } from "../core/names.ts";
-import { taskSummarySchema, taskViewSchema } from "../core/task-view.ts";
 import { cancel, override, overrideFields, reasonFields, retry } from "../operations/actions.ts";
 import { postResult, resultFields } from "../operations/post-result.ts";
 import { submissionSchema, submit } from "../operations/submit.ts";
 import { getEvents, getLogs, listTasks, taskFilterSchema } from "../operations/tasks.ts";
 import { pollTask, waitQuerySchema } from "./long-poll.ts";
-import { Problem } from "./problem.ts";
+import { HttpError } from "./http-error.ts";
+import { findingsSchema, taskResponse, taskSummaryResponse } from "./openapi.ts";
 import { type GuardedRoute, taskOf } from "./route.ts";
 
 const TASK = "/v1/projects/:project/tasks/:task";
 const MAX_POSTED_FINDINGS = 10_000;
 
 export const projectQuerySchema = z.object({ project: idSchema.optional() });
+
+const positionSchema = z.coerce.number("must be a number").int().min(0);
 
 const logSchema = z.object({
   round: z.number(),
@@ -24,6 +26,12 @@ const logSchema = z.object({
   at: z.string(),
 });
 
+/** Counts the findings before any of them is validated. */
+function limitFindings(findings: unknown): unknown {
+  if (!Array.isArray(findings) || findings.length <= MAX_POSTED_FINDINGS) return findings;
+  throw new HttpError("too_large", `A result may have at most ${MAX_POSTED_FINDINGS} findings.`);
+}
+
 function action(name: string, summary: string, operation: typeof retry, fields: z.ZodRawShape): GuardedRoute {
   return {
     method: "POST",
@@ -31,9 +39,9 @@ function action(name: string, summary: string, operation: typeof retry, fields: 
     name: `${name}Task`,
     summary,
     permission: "controlTask",
-    body: z.strictObject(fields),
-    answer: taskViewSchema,
-    handle: (call) => operation(call.services, call.caller, { ...call.body, ...taskOf(call) }),
+    body: z.object(fields),
+    response: taskResponse,
+    handle: (request) => operation(request.services, request.caller, { ...request.body, ...taskOf(request) }),
   };
 }
 
@@ -44,10 +52,10 @@ export const TASK_ROUTES: GuardedRoute[] = [
     name: "submit",
     summary: "Pin a ref to a commit and open a round. Only an admin may name a base other than the policy's.",
     permission: "submit",
-    body: submissionSchema.strict(),
-    answer: taskViewSchema,
+    body: submissionSchema,
+    response: taskResponse,
     status: 202,
-    handle: (call) => submit(call.services, call.caller, { ...call.body, ...taskOf(call) }),
+    handle: (request) => submit(request.services, request.caller, { ...request.body, ...taskOf(request) }),
   },
   {
     method: "GET",
@@ -56,7 +64,7 @@ export const TASK_ROUTES: GuardedRoute[] = [
     summary: "A task. With `wait`, the answer is held until the task needs its caller or the time is up.",
     permission: "read",
     query: waitQuerySchema,
-    answer: taskViewSchema,
+    response: taskResponse,
     handle: pollTask,
   },
   {
@@ -66,7 +74,7 @@ export const TASK_ROUTES: GuardedRoute[] = [
     summary: "Tasks, the latest to change first. Pass `next` as `cursor` for the next page.",
     permission: "read",
     query: projectQuerySchema.extend(taskFilterSchema.omit({ projectId: true }).shape),
-    answer: z.object({ tasks: z.array(taskSummarySchema), next: z.string().nullable() }),
+    response: z.object({ tasks: z.array(taskSummaryResponse), next: z.string().nullable() }),
     handle: ({ services, caller, query, projectId }) => listTasks(services, caller, { ...query, projectId }),
   },
   {
@@ -75,10 +83,10 @@ export const TASK_ROUTES: GuardedRoute[] = [
     name: "listEvents",
     summary: "The task's event log, oldest first.",
     permission: "read",
-    query: z.object({ after: z.int().min(0).optional().describe("Only events with a greater `seq`.") }),
-    answer: z.object({ events: z.array(eventSchema()) }),
-    handle: async (call) => ({
-      events: await getEvents(call.services, call.caller, { ...call.query, ...taskOf(call) }),
+    query: z.object({ after: positionSchema.optional().describe("Only events with a greater `seq`.") }),
+    response: z.object({ events: z.array(eventSchema()) }),
+    handle: async (request) => ({
+      events: await getEvents(request.services, request.caller, { ...request.query, ...taskOf(request) }),
     }),
   },
   {
@@ -87,10 +95,10 @@ export const TASK_ROUTES: GuardedRoute[] = [
     name: "listLogs",
     summary: "What the task's checks, setup and agent printed, masked and oldest first.",
     permission: "read",
-    query: z.object({ round: z.int().min(0).optional() }),
-    answer: z.object({ logs: z.array(logSchema) }),
-    handle: async (call) => ({
-      logs: await getLogs(call.services, call.caller, { ...call.query, ...taskOf(call) }),
+    query: z.object({ round: positionSchema.optional() }),
+    response: z.object({ logs: z.array(logSchema) }),
+    handle: async (request) => ({
+      logs: await getLogs(request.services, request.caller, { ...request.query, ...taskOf(request) }),
     }),
   },
   {
@@ -99,16 +107,15 @@ export const TASK_ROUTES: GuardedRoute[] = [
     name: "postResult",
     summary: "Post an external check's result. 409 if its commit or gate no longer owns the task.",
     permission: "postResult",
-    body: z.strictObject(resultFields),
+    body: z.object({ ...resultFields, findings: z.preprocess(limitFindings, findingsSchema.default([])) }),
     maxBodyBytes: 8 * 2 ** 20,
-    answer: taskViewSchema,
-    handle(call) {
-      const { services, body, c, caller } = call;
-      if (Array.isArray(body.findings) && body.findings.length > MAX_POSTED_FINDINGS) {
-        throw new Problem("too_large", `A result may have at most ${MAX_POSTED_FINDINGS} findings.`);
-      }
-      return postResult(services, caller, { ...body, ...taskOf(call), name: c.req.param("name") });
-    },
+    response: taskResponse,
+    handle: (request) =>
+      postResult(request.services, request.caller, {
+        ...request.body,
+        ...taskOf(request),
+        name: request.c.req.param("name"),
+      }),
   },
   action("retry", "Judge a blocked or rejected task again.", retry, reasonFields),
   action("cancel", "Stop a task.", cancel, reasonFields),

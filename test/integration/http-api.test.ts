@@ -23,7 +23,7 @@ async function start(policy = EXTERNAL_POLICY) {
     const route = ROUTES.find(({ method, path }) =>
       new RegExp(`^${method} ${path.replace(/:\w+/g, "[^/?]+")}(\\?|$)`).test(line),
     );
-    if (response.status < 300) expect(route.answer.safeParse(response.json).error).toBeUndefined();
+    if (response.status < 300) expect(route.response.safeParse(response.json).error).toBeUndefined();
     return response;
   }
   return { ...opened, call, admin };
@@ -151,6 +151,12 @@ describe("the HTTP API", () => {
       required: ["head"],
       additionalProperties: false,
     });
+    const { pattern } = requestBody.content["application/json"].schema.properties.head;
+    expect(["feature/x", "--flag"].map((ref) => new RegExp(pattern, "u").test(ref))).toEqual([true, false]);
+    expect(json.paths["/v1/projects/{project}/tasks/{task}/submissions"].post.description).toBe(
+      "Roles: admin, agent.",
+    );
+    expect(json.paths["/fleet"]).toBeUndefined();
     expect(responses[202].content["application/json"].schema).toEqual({ $ref: "#/components/schemas/Task" });
     expect(json.components.schemas.Task.properties.status.enum).toContain("awaiting_user");
     expect(json.components.schemas.Correction.properties.findings.items).toEqual({

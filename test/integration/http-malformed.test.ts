@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { ROUTES } from "../../src/http/server.ts";
 import { KEY } from "../support/fleet.ts";
 import { EXTERNAL_POLICY } from "../support/scenes.ts";
-import { openServer } from "../support/server.ts";
+import { clientOf, openServer } from "../support/server.ts";
 
 const TASK = "/v1/projects/shop/tasks/42";
 const SUBMIT = `POST ${TASK}/submissions`;
@@ -62,6 +62,25 @@ describe("a malformed request", () => {
     }
     expect((await call(`PUT ${TASK}`)).headers.get("allow")).toBe("GET, HEAD");
     expect(await fleet.events(KEY)).toHaveLength(1);
+  });
+
+  it("is told what is wrong, but only once its caller is known, allowed and within the size limit", async () => {
+    const { call, as, url } = await start();
+    const huge = "{".padEnd(MIB + 1);
+    const callers = [clientOf(url), await as("viewer"), call];
+    const refusals = await Promise.all(callers.map((caller) => caller(`${SUBMIT}?x=1`, huge)));
+    expect(refusals.map(({ status }) => status)).toEqual([401, 403, 413]);
+
+    const detailOf = async (...request) => (await call(...request)).json.detail;
+    expect(await detailOf(SUBMIT, "{")).toContain("Malformed JSON");
+    expect(await detailOf(SUBMIT, "[]")).toContain("must be a JSON object");
+    expect(await detailOf(SUBMIT, { head: "-x" })).toContain('Invalid head "-x": must be a branch');
+    expect(await detailOf(SUBMIT, { head: "v2", bas: "main" })).toContain(
+      'Unknown field "bas". This route takes: head, base, description.',
+    );
+    expect(await detailOf("GET /v1/tasks?limit=1&limit=2")).toContain("given more than once");
+    const form = { headers: { "content-type": "application/x-www-form-urlencoded" } };
+    expect((await call(`POST ${TASK}/cancel`, "", form)).json.status).toBe("cancelled");
   });
 
   it("never gets a 5xx, whatever is in any parameter or field of any route", async () => {

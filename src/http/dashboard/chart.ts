@@ -1,7 +1,7 @@
 import { html } from "hono/html";
 import { getActivity } from "../../operations/overview.ts";
 import type { Bucket } from "../../store/overview.ts";
-import type { Call } from "../route.ts";
+import type { GuardedRequest } from "../route.ts";
 import { clock, count, duration, type Html } from "./parts.ts";
 
 const SPANS = { hour: "2 minutes", day: "hour", week: "6 hours" };
@@ -44,7 +44,7 @@ function bars(buckets: Bucket[], format: "minute" | "day", series: Series): Html
   </figure>`;
 }
 
-export async function activityCharts({ services, caller, projectId, query }: Call): Promise<Html> {
+export async function activityCharts({ services, caller, projectId, query }: GuardedRequest): Promise<Html> {
   const { range, buckets } = await getActivity(services, caller, { projectId, range: query.range });
   const total = buckets.reduce((sum, { verdicts }) => sum + verdicts, 0);
   const latest = buckets.findLast(({ waitSeconds }) => waitSeconds !== null)?.waitSeconds ?? null;

@@ -5,11 +5,11 @@ import { plural } from "../../core/text.ts";
 import { listDeliveries } from "../../operations/deliveries.ts";
 import { getFleet, listRescues } from "../../operations/overview.ts";
 import { may } from "../../operations/permissions.ts";
-import type { Call } from "../route.ts";
+import type { GuardedRequest } from "../route.ts";
 import { page } from "./layout.ts";
 import { ago, badge, count, duration, type Html, section, table, taskLink } from "./parts.ts";
 
-async function workersAndQueues({ services, caller }: Call): Promise<Html> {
+async function workersAndQueues({ services, caller }: GuardedRequest): Promise<Html> {
   if (!may(caller, "readFleet"))
     return html`<p class="card dim">
       All projects share the workers and queues, so only a token for all projects shows them.
@@ -48,7 +48,7 @@ async function workersAndQueues({ services, caller }: Call): Promise<Html> {
   )}`;
 }
 
-async function undelivered({ services, caller, projectId }: Call): Promise<Html | undefined> {
+async function undelivered({ services, caller, projectId }: GuardedRequest): Promise<Html | undefined> {
   if (!may(caller, "manageDeliveries")) return undefined;
   const rows = (await listDeliveries(services, caller, { projectId })).map((one) => ({
     id: `delivery-${one.id}`,
@@ -72,7 +72,7 @@ async function undelivered({ services, caller, projectId }: Call): Promise<Html 
   );
 }
 
-async function rescues({ services, caller, projectId }: Call): Promise<Html> {
+async function rescues({ services, caller, projectId }: GuardedRequest): Promise<Html> {
   const rows = (await listRescues(services, caller, { projectId })).map((one) => ({
     id: `rescue-${keyOf(one)}-${one.at}`,
     cells: [
@@ -90,10 +90,10 @@ async function rescues({ services, caller, projectId }: Call): Promise<Html> {
   );
 }
 
-export async function fleetPage(call: Call): Promise<Html> {
-  const panels = await Promise.all([workersAndQueues(call), undelivered(call), rescues(call)]);
+export async function fleetPage(request: GuardedRequest): Promise<Html> {
+  const panels = await Promise.all([workersAndQueues(request), undelivered(request), rescues(request)]);
   return page(
-    { title: "Fleet", token: call.token, projectId: call.projectId },
+    { title: "Fleet", token: request.token, projectId: request.projectId },
     html`<div class="heading"><h1>Fleet</h1></div>
       ${panels}`,
   );

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { html, raw } from "hono/html";
 import type { Token } from "../../store/tokens.ts";
 import { SIGN_IN_PATH } from "../access.ts";
-import { PRIVATE_HEADERS, type Problem } from "../problem.ts";
+import { PRIVATE_HEADERS, type HttpError } from "../http-error.ts";
 import type { HttpContext } from "../route.ts";
 import { type Html, link } from "./parts.ts";
 
@@ -38,13 +38,13 @@ export async function htmlResponse(
   return new Response(String(await content), { status, headers: { ...HEADERS, ...headers } });
 }
 
-interface Frame {
+interface PageContext {
   title: string;
   token?: Token;
   projectId?: string;
 }
 
-function navigation({ title, token, projectId: project }: Frame): Html | undefined {
+function navigation({ title, token, projectId: project }: PageContext): Html | undefined {
   const tab = (name: string, path: string) =>
     html`<a href="${link(path, { project })}" aria-current="${title === name ? "page" : "false"}"
       >${name}</a
@@ -59,13 +59,13 @@ function navigation({ title, token, projectId: project }: Frame): Html | undefin
   );
 }
 
-export function page(frame: Frame, content: Html): Html {
+export function page(context: PageContext, content: Html): Html {
   return html`<!doctype html>
     <html lang="en">
       <head>
         <meta charset="utf-8" />
         <meta name="viewport" content="width=device-width, initial-scale=1" />
-        <title>${frame.title} · gatefleet</title>
+        <title>${context.title} · gatefleet</title>
         <link rel="icon" href="${ICON}" />
         ${ASSETS}
       </head>
@@ -75,7 +75,7 @@ export function page(frame: Frame, content: Html): Html {
             <a class="brand" href="/"
               ><svg viewBox="0 0 16 16" aria-hidden="true"><path d="${GATE}" /></svg>gatefleet</a
             >
-            ${navigation(frame)}
+            ${navigation(context)}
           </header>
           <main>${content}</main>
         </div>
@@ -97,8 +97,8 @@ const SIGN_IN = html`<div id="sign-in" class="card narrow">
 </div>`;
 
 /** A browser that asked for a page gets one, whatever went wrong. */
-export function showProblem(
-  { code, status, message, headers }: Problem,
+export function renderErrorPage(
+  { code, status, message, headers }: HttpError,
   c: HttpContext,
 ): Promise<Response> | undefined {
   if (

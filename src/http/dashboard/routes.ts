@@ -2,8 +2,8 @@ import { generateCookie } from "hono/cookie";
 import { z } from "zod";
 import { closeSession, openSession, SESSION_SECONDS } from "../../operations/tokens.ts";
 import { SESSION_COOKIE, SIGN_IN_PATH } from "../access.ts";
-import { jsonResponse } from "../problem.ts";
-import type { Call, GuardedRoute } from "../route.ts";
+import { jsonResponse } from "../http-error.ts";
+import type { GuardedRequest, GuardedRoute } from "../route.ts";
 import { activityCharts } from "./chart.ts";
 import { fleetPage } from "./fleet-page.ts";
 import { htmlResponse } from "./layout.ts";
@@ -11,17 +11,22 @@ import type { Html } from "./parts.ts";
 import { taskLogs, taskPage } from "./task-page.ts";
 import { tasksPage } from "./tasks-page.ts";
 
-const view = (path: string, summary: string, render: (call: Call) => Promise<Html>): GuardedRoute => ({
+const view = (
+  path: string,
+  summary: string,
+  render: (request: GuardedRequest) => Promise<Html>,
+): GuardedRoute => ({
   method: "GET",
   path,
   name: render.name,
   summary,
   permission: "read",
-  answer: "text/html",
-  handle: async (call) => htmlResponse(await render(call)),
+  hidden: true,
+  response: "text/html",
+  handle: async (request) => htmlResponse(await render(request)),
 });
 
-function withSession({ services, c }: Call, secret: string, maxAge: number): Response {
+function withSession({ services, c }: GuardedRequest, secret: string, maxAge: number): Response {
   // The page's own address tells of TLS that ends at a proxy.
   const secure = (c.req.header("origin") ?? services.config.publicUrl)?.startsWith("https:");
   const cookie = generateCookie(SESSION_COOKIE, secret, { httpOnly: true, sameSite: "Lax", secure, maxAge });
@@ -34,7 +39,8 @@ const session = (path: string, summary: string, handle: GuardedRoute["handle"]):
   name: path.slice(1),
   summary,
   permission: "read",
-  answer: z.object({}),
+  hidden: true,
+  response: z.object({}),
   handle,
 });
 
@@ -44,11 +50,11 @@ export const DASHBOARD_ROUTES: GuardedRoute[] = [
   view("/fleet", "Workers, queues, deliveries and rescues.", fleetPage),
   view("/tasks/:project/:task", "A task's timeline.", taskPage),
   view("/tasks/:project/:task/logs", "A task's logs.", taskLogs),
-  session(SIGN_IN_PATH, "Exchange a link or a token for a session cookie.", async (call) =>
-    withSession(call, (await openSession(call.services, call.token)).token, SESSION_SECONDS),
+  session(SIGN_IN_PATH, "Exchange a link or a token for a session cookie.", async (request) =>
+    withSession(request, (await openSession(request.services, request.token)).token, SESSION_SECONDS),
   ),
-  session("/sign-out", "End the session.", async (call) => {
-    await closeSession(call.services, call.token);
-    return withSession(call, "", 0);
+  session("/sign-out", "End the session.", async (request) => {
+    await closeSession(request.services, request.token);
+    return withSession(request, "", 0);
   }),
 ];

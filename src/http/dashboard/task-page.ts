@@ -10,7 +10,7 @@ import type { TaskView } from "../../core/task-view.ts";
 import { plural, shortCommit } from "../../core/text.ts";
 import { may } from "../../operations/permissions.ts";
 import { getEvents, getLogs, showTask } from "../../operations/tasks.ts";
-import { type Call, taskOf } from "../route.ts";
+import { type GuardedRequest, taskOf } from "../route.ts";
 import { approvalCard, taskActions } from "./actions.ts";
 import { page } from "./layout.ts";
 import {
@@ -136,11 +136,11 @@ function facts(task: TaskView): Html[] {
   );
 }
 
-export async function taskPage(call: Call): Promise<Html> {
-  const { services, caller, token } = call;
+export async function taskPage(request: GuardedRequest): Promise<Html> {
+  const { services, caller, token } = request;
   const [task, events] = await Promise.all([
-    showTask(services, caller, taskOf(call)),
-    getEvents(services, caller, taskOf(call)),
+    showTask(services, caller, taskOf(request)),
+    getEvents(services, caller, taskOf(request)),
   ]);
   const rounds = new Map<number, TaskEvent[]>();
   for (const event of events) {
@@ -166,7 +166,7 @@ export async function taskPage(call: Call): Promise<Html> {
         ${task.description && html`<pre id="description" class="prose" tabindex="0">${task.description}</pre>`}
         <dl>${facts(task)}</dl>
       </div>
-      ${task.approval && approvalCard(caller, { ...taskOf(call), ...task.approval })}
+      ${task.approval && approvalCard(caller, { ...taskOf(request), ...task.approval })}
       ${section(
         "rounds",
         "Timeline",
@@ -175,8 +175,11 @@ export async function taskPage(call: Call): Promise<Html> {
   );
 }
 
-export async function taskLogs(call: Call): Promise<Html> {
-  const logs = await getLogs(call.services, call.caller, { round: call.query.round, ...taskOf(call) });
+export async function taskLogs(request: GuardedRequest): Promise<Html> {
+  const logs = await getLogs(request.services, request.caller, {
+    round: request.query.round,
+    ...taskOf(request),
+  });
   if (logs.length === 0) return html`<p class="dim">Nothing was printed, or the logs have expired.</p>`;
   return html`${logs.map(
     ({ gate, name, output, at }) =>

@@ -6,7 +6,7 @@ import { listApprovals } from "../../operations/actions.ts";
 import { COUNT_CAP, countTasks, RANGES } from "../../operations/overview.ts";
 import { showProjects } from "../../operations/projects.ts";
 import { listTasks } from "../../operations/tasks.ts";
-import type { Call } from "../route.ts";
+import type { GuardedRequest } from "../route.ts";
 import { approvalCard } from "./actions.ts";
 import { page } from "./layout.ts";
 import {
@@ -24,10 +24,10 @@ import {
 
 const MAX_APPROVALS_SHOWN = 10;
 
-export async function tasksPage(call: Call): Promise<Html> {
-  const { services, caller, token, projectId } = call;
-  const { status, cursor } = call.query;
-  const range = Object.keys(RANGES).find((name) => name === call.query.range) ?? "day";
+export async function tasksPage(request: GuardedRequest): Promise<Html> {
+  const { services, caller, token, projectId } = request;
+  const { status, cursor } = request.query;
+  const range = Object.keys(RANGES).find((name) => name === request.query.range) ?? "day";
   const [{ tasks, next }, counts, approvals, projects] = await Promise.all([
     listTasks(services, caller, { projectId, status, cursor }),
     countTasks(services, caller, { projectId }),
@@ -35,7 +35,7 @@ export async function tasksPage(call: Call): Promise<Html> {
     showProjects(services, caller),
   ]);
   const here = (change: Record<string, string | null>) =>
-    link("/", { project: projectId, status, range: call.query.range, ...change });
+    link("/", { project: projectId, status, range: request.query.range, ...change });
   const choice = (text: Html | string, href: string, current: boolean, kind = "") =>
     html`<a class="${kind}" href="${href}" aria-current="${String(current)}">${text}</a>`;
 

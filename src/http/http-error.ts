@@ -1,4 +1,5 @@
 import { STATUS_CODES } from "node:http";
+import { HTTPException } from "hono/http-exception";
 import pg from "pg";
 import { z } from "zod";
 import { type ErrorCode, Fault, GatefleetError } from "../core/errors.ts";
@@ -27,12 +28,12 @@ const STATUSES = {
 } satisfies Record<ErrorCode, number> & Record<string, number>;
 
 /** An error as RFC 9457 has it. */
-export class Problem extends Error {
+export class HttpError extends Error {
   readonly code: keyof typeof STATUSES;
   readonly status: number;
   readonly headers: Record<string, string>;
 
-  constructor(code: Problem["code"], detail: string, headers: Record<string, string> = {}) {
+  constructor(code: HttpError["code"], detail: string, headers: Record<string, string> = {}) {
     super(detail);
     this.code = code;
     this.status = STATUSES[code];
@@ -61,17 +62,20 @@ export function jsonResponse(value: unknown, status = 200, headers?: Record<stri
   });
 }
 
-export function problemOf(error: unknown): Problem {
-  if (error instanceof Problem) return error;
+export function toHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
+  // The validator throws this for malformed JSON.
+  if (error instanceof HTTPException && error.status === 400)
+    return new HttpError("invalid", `${error.message}.`);
   if (error instanceof GatefleetError) {
     // When the database refuses the server's own credentials, the caller has done nothing wrong.
-    return new Problem(error.cause instanceof pg.DatabaseError ? "unavailable" : error.code, error.message);
+    return new HttpError(error.cause instanceof pg.DatabaseError ? "unavailable" : error.code, error.message);
   }
   if (error instanceof Fault)
-    return new Problem(error.details.transient ? "unavailable" : "unprocessable", error.message);
+    return new HttpError(error.details.transient ? "unavailable" : "unprocessable", error.message);
   // Class 22 is a value that Postgres cannot hold, such as a date in the year 0.
   if (error instanceof pg.DatabaseError && error.code?.startsWith("22")) {
-    return new Problem("invalid", `Invalid value: ${error.message}`);
+    return new HttpError("invalid", `Invalid value: ${error.message}`);
   }
-  return new Problem("internal", "The server met a fault of its own. Its log has the details.");
+  return new HttpError("internal", "The server met a fault of its own. Its log has the details.");
 }
