@@ -40,6 +40,8 @@ function policyOf({ grants, enter }) {
 function planCommits(random, key, number) {
   const commit = (bugs, afterMs) => ({
     afterMs,
+    // Until it is submitted, the agent goes on, and finds the branch moved when it pushes.
+    isSubmittedLate: afterMs > 0 && random.chance(0.6),
     via: random.pick(["library", "sql"]),
     files: {
       "work.txt": `task ${key}\nwritten after ${afterMs} ms\n${"bug\n".repeat(bugs)}`,
@@ -89,7 +91,7 @@ export async function openRepositoryTasks({ seed, fleet, folder, traps, submit, 
     // Tasks with one number are submitted the same way, so that those of one repository contend for a fix branch.
     const isByCommit = number % 2 === 1;
     const plan = planCommits(randomStream(seed, branch), branch, number);
-    for (const { afterMs, via, files: changes } of plan) {
+    for (const { afterMs, isSubmittedLate, via, files: changes } of plan) {
       await sleep(afterMs);
       const commit = await push(
         remotes[PROJECTS[projectId]],
@@ -97,6 +99,7 @@ export async function openRepositoryTasks({ seed, fleet, folder, traps, submit, 
         afterMs === 0 ? "main" : branch,
         changes,
       );
+      if (isSubmittedLate) await fleet.wait({ projectId, taskId }, { signal });
       const head = isByCommit ? commit : branch;
       await submit({ projectId, taskId, head, via }, { head: commit, branch: isByCommit ? null : branch });
     }
