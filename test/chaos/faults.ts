@@ -55,7 +55,10 @@ export const FAULTS = {
     async strike(scene) {
       const { child } = scene.member;
       child.send("freeze", () => {});
-      const [answer] = await Promise.race([once(child, "message"), once(child, "exit")]);
+      const listening = new AbortController();
+      const heard = ["message", "exit"].map((name) => once(child, name, { signal: listening.signal }));
+      const [answer] = await Promise.race(heard);
+      listening.abort();
       return answer?.frozen && { over: takenOver(scene).then(() => child.kill("SIGCONT")) };
     },
   },
