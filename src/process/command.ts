@@ -3,17 +3,19 @@ import { randomUUID } from "node:crypto";
 import { closeSync } from "node:fs";
 import type { Socket } from "node:net";
 import { Fault } from "../core/errors.ts";
+import { throwIfDiskFilled, watchDisks } from "./disk-space.ts";
 import { commandEnvironment } from "./environment.ts";
 import { homeLinks, parseMounts } from "./mounts.ts";
-import { BoundedOutput } from "./output.ts";
+import { BoundedOutput, lastLines } from "./output.ts";
 import { openInput, openPipe } from "./pipes.ts";
 import { killGroup, startFault } from "./program.ts";
 import { SANDBOX_HOME, describeWithheld, sandboxArguments } from "./sandbox.ts";
+import { endingOf, throwIfKilled } from "./signals.ts";
+import { startTimeLimit } from "./time-limit.ts";
 import type { Command, CommandResult, Ending, Place, RunOptions } from "./types.ts";
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
-/** How long the end of the output is awaited, should a process outside a sandbox have escaped with the pipe. */
-const DRAIN_MS = 2000;
+/** How long to wait for the end of the output, in case an unsandboxed process escaped and keeps the pipe open. */
+const DRAIN_SECONDS = 2;
 
 // Descriptor 3 leads to the worker. A line on it proves that the command started, and fails if the worker is gone.
 // In the sandbox this shell is process 1, so everything else ends with it.
@@ -32,7 +34,10 @@ echo >&3 || exit
 export GATEFLEET_COMMAND_ID="$2"
 exec /bin/sh -c "$1" 3>&-`;
 
-/** Runs a policy's shell line. When it returns, nothing that the line started is left. */
+/**
+ * Runs a policy's shell line. When it returns, nothing that the line started is left.
+ * Throws a transient Fault if the command was killed from outside, since that says nothing about the change.
+ */
 export async function runCommand(
   command: Command,
   place: Place,
@@ -88,35 +93,43 @@ export async function runCommand(
     streams.map((stream) => new Promise((resolve) => stream.on("error", () => {}).once("close", resolve))),
   );
 
+  const writableMounts = mounts.filter((mount) => mount.writable).map((mount) => mount.path);
+  // The sandbox has a /tmp of its own.
+  const disks = watchDisks([place.tree, place.home, ...writableMounts, ...(sandboxed ? [] : ["/tmp"])]);
   const { promise: ended, cancel } = awaitEnding(child, options);
   const ending = await ended;
   cancel();
+  await disks.stop();
   if (sandboxed) killGroup(child);
   lifeline.end();
-  const giveUp = setTimeout(() => {
+  const cancelDrainLimit = startTimeLimit(DRAIN_SECONDS, () => {
     killGroup(child);
     // After one more poll, so that a stalled event loop loses no output.
     setImmediate(() => streams.forEach((stream) => stream.destroy()));
-  }, DRAIN_MS);
+  });
   await drained;
-  clearTimeout(giveUp);
+  cancelDrainLimit();
 
   signal.throwIfAborted();
   if (ending instanceof Error) throw startFault(program, ending);
   const output = outputs
     .map((kept) => kept.text())
     .reduce((a, b) => (a && b && !a.endsWith("\n") ? `${a}\n${b}` : a + b));
-  if (!started && ending.kind !== "timed-out") {
-    throw new Fault(`The sandbox could not start: ${output.trim()}. Run \`gatefleet doctor\`.`);
-  }
-  return {
+  const result = {
     ending,
     output,
     ...(maxStdoutBytes !== undefined && {
       stdout: stdoutBytes > maxStdoutBytes ? null : Buffer.concat(stdout).toString(),
     }),
     withheld: sandboxed ? describeWithheld(command) : null,
+    fullFolder: disks.findFull(output),
   };
+  throwIfKilled(command, result);
+  if (!started && ending.kind !== "timed-out") {
+    throwIfDiskFilled(result);
+    throw new Fault(`The sandbox could not start: ${output.trim()}. Run \`gatefleet doctor\`.`);
+  }
+  return result;
 }
 
 /** Settles when the child exits, cannot start, runs out of time or is aborted. */
@@ -124,14 +137,12 @@ function awaitEnding(child: ReturnType<typeof spawn>, { signal, timeoutSeconds }
   let cancel = () => {};
   const promise = new Promise<Ending | Error>((resolve) => {
     const cutShort = () => resolve({ kind: "timed-out" });
-    const timer = setTimeout(cutShort, Math.min(timeoutSeconds * 1000, MAX_TIMER_MS));
+    const cancelLimit = startTimeLimit(timeoutSeconds, cutShort);
     signal.addEventListener("abort", cutShort);
     if (signal.aborted) cutShort();
-    child.once("error", resolve).once("exit", (code, name) => {
-      resolve(code === null ? { kind: "signalled", signal: String(name) } : { kind: "exited", code });
-    });
+    child.once("error", resolve).once("exit", (code, name) => resolve(endingOf(code, name)));
     cancel = () => {
-      clearTimeout(timer);
+      cancelLimit();
       signal.removeEventListener("abort", cutShort);
     };
   });
@@ -150,10 +161,5 @@ export function describeFailure({ ending, output, withheld }: CommandResult): st
       : ending.kind === "signalled"
         ? `was killed by ${ending.signal}`
         : "ran past its timeoutSeconds";
-  const lastLines = output
-    .trim()
-    .split("\n")
-    .slice(-15)
-    .filter((line) => line.length <= 500);
-  return [`${how}.`, ...lastLines, withheld].filter(Boolean).join("\n");
+  return [`${how}.`, lastLines(output), withheld].filter(Boolean).join("\n");
 }

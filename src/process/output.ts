@@ -46,3 +46,9 @@ function readable(bytes: Buffer): string {
     .replace(/\r\n?/g, "\n")
     .replace(/(?:[^\P{Cc}\n\t]|\uFFFD)+/gu, "\uFFFD");
 }
+
+/** The end of a command's output, for a Fault's reason. Long lines are dropped, since a cut secret cannot be masked. */
+export function lastLines(output: string): string {
+  const lines = output.trim().split("\n").slice(-15);
+  return lines.filter((line) => line && line.length <= 500).join("\n");
+}

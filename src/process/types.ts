@@ -18,6 +18,7 @@ export interface RunOptions {
   maxStdoutBytes?: number;
 }
 
+/** `signalled` is a crash. A command that is killed from outside has no ending: `runCommand` throws a transient Fault. */
 export type Ending =
   { kind: "exited"; code: number } | { kind: "signalled"; signal: string } | { kind: "timed-out" };
 
@@ -29,6 +30,8 @@ export interface CommandResult {
   stdout?: string | null;
   /** A sentence on what the sandbox withheld and how to grant it. Null outside a sandbox. */
   withheld: string | null;
+  /** A folder of the command's whose volume ran out of space while it ran, if there was one. */
+  fullFolder?: string;
 }
 
 /** Where a command runs. */

@@ -55,7 +55,7 @@ export function sh(workspace, run, { env = [], network = false, mounts = [], ...
   return workspace.run({ run, env, network, mounts }, { timeoutSeconds: 60, signal: never, ...options });
 }
 
-/** A `sleep` line that no other test runs, and a count of the processes that are running it. */
+/** A `sleep` line that no other test runs, and the ids and the count of the processes that are running it. */
 export function uniqueSleep() {
   const seconds = `600.${String(Math.random()).slice(2, 12)}`;
   const isRunning = (pid) => {
@@ -65,5 +65,6 @@ export function uniqueSleep() {
       return false;
     }
   };
-  return { sleep: `sleep ${seconds}`, count: () => readdirSync("/proc").filter(isRunning).length };
+  const pids = () => readdirSync("/proc").filter(isRunning).map(Number);
+  return { sleep: `sleep ${seconds}`, pids, count: () => pids().length };
 }

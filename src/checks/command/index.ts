@@ -4,6 +4,8 @@ import { type Finding, isError, judge, type Judgement } from "../../core/finding
 import type { CommandCheck } from "../../core/policy/command.ts";
 import { firstLine, plural } from "../../core/text.ts";
 import { describeFailure, succeeded } from "../../process/command.ts";
+import { throwIfDiskFilled } from "../../process/disk-space.ts";
+import { throwIfKilled } from "../../process/signals.ts";
 import type { CommandResult } from "../../process/types.ts";
 import type { CheckContext } from "../types.ts";
 import { excerpt, fromFirstFailure } from "./excerpt.ts";
@@ -11,9 +13,6 @@ import type { Tally } from "./junit.ts";
 import { openPlaces, relativise } from "./places.ts";
 import { MAX_STDOUT_BYTES, parseFindings } from "./printed-findings.ts";
 import { failedTests, readReports } from "./reports.ts";
-
-/** Signals that come from outside: an operator, a service manager or the kernel. A crash has others. */
-const OUTSIDE_SIGNALS = ["SIGHUP", "SIGINT", "SIGTERM", "SIGKILL"];
 
 interface Run {
   /** Its output is masked. */
@@ -55,8 +54,15 @@ async function runOnce(
   const limits = check.format ? { maxStdoutBytes: MAX_STDOUT_BYTES } : {};
   const result = await workspace.run(check, { timeoutSeconds, signal: context.signal, ...limits });
   context.log(`$ ${check.run}${note}\n${result.output.replace(/(?<=[^\n])$/, "\n")}`);
+  // Exit code 0 means the same on a full disk, but a report or a list of findings may be incomplete.
+  if (!succeeded(result) || junit || check.format) throwIfDiskFilled(result);
   const clean = (text: string) => relativise(context.mask(stripVTControlCharacters(text)), workspace.path);
   const reports = junit ? await readReports(workspace, junit) : undefined;
+  // A runner that writes a report may mention a killed process only there.
+  if (typeof reports === "object") {
+    const details = reports.failures.flatMap(({ problems }) => problems.map(({ detail }) => detail));
+    throwIfKilled(check, result, details.join("\n"));
+  }
   return { result: { ...result, output: clean(result.output) }, reports, clean };
 }
 
@@ -67,9 +73,6 @@ const lacksReport = ({ result, reports }: Run) => succeeded(result) && typeof re
 /** Trouble that the base has too lies with the worker or the policy, and must not cost the change a correction. */
 async function requireJudgeable(check: CommandCheck, run: Run, runOnBase: () => Promise<Run>): Promise<void> {
   const { result, reports } = run;
-  if (result.ending.kind === "signalled" && OUTSIDE_SIGNALS.includes(result.ending.signal)) {
-    throw new Fault(`${quoted(check)} ${describeFailure(result)}`, { transient: true });
-  }
   if (lacksProgram(run) && lacksProgram(await runOnBase())) {
     throw new Fault(
       `${quoted(check)} needs a program that is missing or not executable, on the base too. ` +

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { clip, plural } from "../../core/text.ts";
 import type { Workspace } from "../../workspace/types.ts";
+import { succeeded } from "../../process/command.ts";
+import { throwIfDiskFilled } from "../../process/disk-space.ts";
 import type { Ending } from "../../process/types.ts";
 import type { Reply } from "./conversation.ts";
 import { Refusal, type Review, sizesOf } from "./review.ts";
@@ -56,11 +58,10 @@ export function commandRunner(review: Review) {
     workspace ??= await context.workspace();
     signal.throwIfAborted();
     const { env, network, mounts, commandTimeoutSeconds: timeoutSeconds } = check;
-    const { ending, output, withheld } = await workspace.run(
-      { run: command, env, network, mounts },
-      { timeoutSeconds, signal },
-    );
-    const failed = ending.kind !== "exited" || ending.code !== 0;
+    const result = await workspace.run({ run: command, env, network, mounts }, { timeoutSeconds, signal });
+    const { ending, output, withheld } = result;
+    const failed = !succeeded(result);
+    if (failed) throwIfDiskFilled(result);
     const heading = `The command ${describe(ending, timeoutSeconds)}.${failed && withheld ? ` ${withheld}` : ""}`;
     review.log(`${output}\n${heading}`);
     return { heading: mask(heading), output: clip(mask(output), sizesOf(check).resultChars) };

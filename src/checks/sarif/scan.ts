@@ -1,23 +1,14 @@
-import { constants } from "node:os";
 import { Fault } from "../../core/errors.ts";
 import type { SarifCheck } from "../../core/policy/scanners.ts";
 import { clip } from "../../core/text.ts";
 import { inMebibytes } from "../../git/change-limits.ts";
-import type { CommandResult } from "../../process/types.ts";
+import { throwIfDiskFilled } from "../../process/disk-space.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
 import { parseReport, type Report, UnusableReport } from "./report.ts";
 
 const MAX_REPORT_BYTES = 32 * 2 ** 20;
 const MAX_QUOTED_CHARS = 1500;
-
-/** A shell, like the sandbox, reports a killed program as 128 plus the signal. */
-const KILLED_CODES = new Map(
-  (["SIGINT", "SIGABRT", "SIGBUS", "SIGKILL", "SIGSEGV", "SIGTERM"] as const).map((name) => [
-    128 + constants.signals[name],
-    name,
-  ]),
-);
 
 /** Runs the scanner on one commit. Throws a Fault unless it ran to its end and left a valid report. */
 export async function scanCommit(
@@ -46,9 +37,10 @@ export async function scanCommit(
     return new Fault(lines.filter(Boolean).join("\n"), { transient });
   }
 
-  const killedBy = killerOf(result);
-  if (killedBy) throw broken(` was killed by ${killedBy}`, true);
-  if (result.ending.kind !== "exited") {
+  // Even a valid report may lack what the scanner could not write down on its way.
+  throwIfDiskFilled(result);
+  if (result.ending.kind === "signalled") throw broken(` was killed by ${result.ending.signal}`, true);
+  if (result.ending.kind === "timed-out") {
     throw broken(
       ` did not finish in ${timeoutSeconds} s. Raise \`timeoutSeconds\` if it needs longer`,
       false,
@@ -76,9 +68,4 @@ export async function scanCommit(
     if (!(error instanceof UnusableReport)) throw error;
     throw broken(` exited with code ${code}, and its report ${error.message}`, check.network);
   }
-}
-
-function killerOf({ ending }: CommandResult): string | undefined {
-  if (ending.kind === "signalled") return ending.signal;
-  return ending.kind === "exited" ? KILLED_CODES.get(ending.code) : undefined;
 }
