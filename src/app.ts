@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import { createLoginGuard } from "../db/login-probe/index.ts";
 import type { Worker, WorkerOptions } from "../workers/worker.ts";
 import type { Config } from "./config.ts";
 import type { TaskKey } from "./core/names.ts";
@@ -6,11 +7,14 @@ import type { Cache } from "./workspace/cache.ts";
 import { logEvents } from "./log.ts";
 import type { Services } from "./operations/services.ts";
 import { Waiters } from "./operations/waiters.ts";
+import { userName } from "./process/environment.ts";
 import { Store } from "./store/store.ts";
 
 export interface App extends Services {
   /** How many migrations opening it applied. */
   migrated: number;
+  /** Throws a Fault unless the database asks for a password wherever a command with the network could reach it. */
+  guardNetwork: () => Promise<void>;
   startWorker(options?: WorkerOptions, only?: TaskKey): Promise<Worker>;
   /** Stops its workers, closes its connections, and leaves the embedded database. */
   close(): Promise<void>;
@@ -21,12 +25,10 @@ export async function openApp(config: Config, logger?: Logger): Promise<App> {
   const embedded = config.databaseUrl
     ? undefined
     : await (await import("../db/embedded/index.ts")).useEmbeddedPostgres(config.home);
-  const store = new Store({
-    url: embedded?.url ?? config.databaseUrl ?? "",
-    directUrl: embedded ? undefined : config.directDatabaseUrl,
-    limits: config,
-    logger,
-  });
+  const url = embedded?.url ?? config.databaseUrl ?? "";
+  const directUrl = embedded ? undefined : config.directDatabaseUrl;
+  const store = new Store({ url, directUrl, limits: config, logger });
+  const guardNetwork = createLoginGuard(directUrl ? [url, directUrl] : [url], userName());
   if (logger) store.signals.on("events", (events) => logEvents(logger, events));
 
   const workers = new Set<Worker>();
@@ -44,14 +46,20 @@ export async function openApp(config: Config, logger?: Logger): Promise<App> {
     config,
     store,
     migrated: 0,
+    guardNetwork,
     waiters: new Waiters(store.signals),
     cache: () =>
       (cache ??= import("./workspace/cache.ts").then(({ openCache }) =>
-        openCache({ home: config.home, sandbox: config.sandbox, maxBytes: config.cacheMaxBytes }),
+        openCache({
+          home: config.home,
+          sandbox: config.sandbox,
+          maxBytes: config.cacheMaxBytes,
+          guardNetwork,
+        }),
       )),
-    async repository(url, { forge }) {
-      const authorization = forge && (await import("./forge/credentials.ts")).gitAuthorization(url, forge);
-      return (await app.cache()).repository({ url, authorization });
+    async repository(repo, { forge }) {
+      const authorization = forge && (await import("./forge/credentials.ts")).gitAuthorization(repo, forge);
+      return (await app.cache()).repository({ url: repo, authorization });
     },
     async startWorker(options = {}, only) {
       const worker = new (await import("../workers/worker.ts")).Worker(app, options, only);

@@ -13,7 +13,7 @@ import { withApp } from "./open.ts";
 import { type Options, paint, plain, print } from "./output.ts";
 import { POLICY_FILE, readPolicyFile } from "./policy-file.ts";
 
-interface Result {
+interface Diagnosis {
   name: string;
   ok: boolean;
   detail: string;
@@ -26,7 +26,7 @@ const MIN_GIT = "2.32";
 
 export async function doctor(options: Options): Promise<number> {
   const config = readConfig();
-  const results: Result[] = [];
+  const results: Diagnosis[] = [];
   const examine: Examine = async (name, look) => {
     const result = await look().then(
       (detail) => ({ name, ok: true, detail }),
@@ -56,6 +56,13 @@ export async function doctor(options: Options): Promise<number> {
           return examinePolicy(policy, sandbox);
         });
       }
+      // Without the sandbox, a command can read the worker's password anyway.
+      if (config.sandbox === "bwrap") {
+        await examine("Database logins", async () => {
+          await app.guardNetwork();
+          return "a command with the network cannot log in without a password";
+        });
+      }
       return describeDatabase(app);
     }),
   );
@@ -63,7 +70,7 @@ export async function doctor(options: Options): Promise<number> {
     await examine(POLICY_FILE, async () => examinePolicy(await readPolicyFile(POLICY_FILE), sandbox));
 
   const ok = results.every((result) => result.ok);
-  const line = (result: Result) =>
+  const line = (result: Diagnosis) =>
     `${result.ok ? paint("green", "ok     ") : paint("red", "problem")} ${result.name}: ${plain(result.detail)}`;
   print(options, { ok, checks: results }, () => results.map(line).join("\n"));
   return ok ? EXIT.passed : EXIT.usage;

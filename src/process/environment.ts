@@ -76,7 +76,7 @@ function valuesOf(names: string[]): Record<string, string> {
   );
 }
 
-function userName(): string {
+export function userName(): string {
   try {
     return userInfo().username;
   } catch {

@@ -11,10 +11,10 @@ import { spawnInitdb, spawnServer } from "../../db/embedded/programs.ts";
 
 /**
  * A throwaway real server on a free loopback port; `url` names its superuser. Commits are durable unless
- * `settings` say otherwise. Logins need the password in `url`, unless `hba` replaces the lines of pg_hba.conf.
+ * `settings` say otherwise. Logins need the password in `url`.
  * It needs no test runner, and is ended when this process exits.
  */
-export async function startPostgres({ settings = {}, hba } = {}) {
+export async function startPostgres({ settings = {} } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "gatefleet-postgres-"));
   const launch = { bin: findBinaries(), data: join(folder, "data"), log: join(folder, "log") };
   const failure = (name) => new Error(`${name} failed:\n${readFileSync(launch.log, "utf8").slice(-2000)}`);
@@ -65,7 +65,6 @@ export async function startPostgres({ settings = {}, hba } = {}) {
   const flags = ["--no-sync", "--auth=md5", `--pwfile=${passwordFile}`];
   const [code] = await once(spawnInitdb(launch, flags), "exit");
   if (code !== 0) throw failure("initdb");
-  if (hba) writeFileSync(join(launch.data, "pg_hba.conf"), `${hba.join("\n")}\n`);
   port = await freePort();
   await start();
   const url = `postgres://postgres:${password}@127.0.0.1:${port}/postgres`;
