@@ -1,4 +1,5 @@
 import type { Finding } from "../../core/findings.ts";
+import { matchesAny } from "../../core/globs.ts";
 import { firstLine } from "../../core/text.ts";
 import type { DiffEntry } from "../../git/change-entries.ts";
 import { readObjects } from "../../git/change-objects.ts";
@@ -12,17 +13,17 @@ const TEST_SETTINGS = "test-settings-changed";
 const SCANNER_SETTINGS = "scanner-settings-changed";
 const CHECKING_NAME = /^(?:pre|post)?(?:tests?|check|lint|typecheck|ci|verify)(?![a-z])/;
 
-const READERS: [name: RegExp, read: (text: string) => Parts][] = [
-  [/(?:^|\/)package\.json$/, readPackage],
-  [/(?:^|\/)(?:pyproject\.toml|setup\.cfg|Cargo\.toml)$/, readSections],
-  [/(?:^|\/)(?:GNUmakefile|[Mm]akefile)$|\.mk$/, readMakefile],
+const READERS = [
+  { matches: matchesAny(["package.json"]), read: readPackage },
+  { matches: matchesAny(["pyproject.toml", "setup.cfg", "Cargo.toml"]), read: readSections },
+  { matches: matchesAny(["{GNUm,M,m}akefile", "*.mk"]), read: readMakefile },
 ];
 
 /** Warns of each such part that differs between the base and the head. */
 export async function findManifestEdits(entries: DiffEntry[], context: CheckContext): Promise<Finding[]> {
   const findings: Finding[] = [];
-  for (const [name, read] of READERS) {
-    const manifests = entries.filter(({ file }) => name.test(file.path) || name.test(file.oldPath ?? ""));
+  for (const { matches, read } of READERS) {
+    const manifests = entries.filter(({ file }) => matches(file.path) || matches(file.oldPath ?? file.path));
     const names = new Map<string, string>();
     for (const { file, oldBlobs, blob } of manifests)
       for (const id of [...oldBlobs, blob]) if (id) names.set(id, file.path);
@@ -31,8 +32,8 @@ export async function findManifestEdits(entries: DiffEntry[], context: CheckCont
       parts.set(id, read(new TextDecoder().decode(content)));
     }
     for (const { file, oldBlobs, blob } of manifests) {
-      const before = name.test(file.oldPath ?? file.path) ? parts.get(oldBlobs[0]) : undefined;
-      const after = name.test(file.path) ? parts.get(blob) : undefined;
+      const before = matches(file.oldPath ?? file.path) ? parts.get(oldBlobs[0]) : undefined;
+      const after = matches(file.path) ? parts.get(blob) : undefined;
       const quote = (text?: string) =>
         text === undefined ? "nothing" : `\`${firstLine(context.mask(text).replace(/\s+/g, " "), 160)}\``;
       for (const [part, { rule }] of new Map([...(before ?? []), ...(after ?? [])])) {

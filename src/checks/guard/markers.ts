@@ -70,7 +70,7 @@ export async function readEdit(path: string, patch: string, pause: () => Promise
     if (line === 0 || (sign !== "+" && sign !== "-")) continue;
     const text = whole.slice(1).trim();
     if (holdsTests && TEST_CASE.test(text)) edit.testsLost += sign === "-" ? 1 : -1;
-    // The copy lets go of the diff, which a slice would keep alive.
+    // The line is copied, because a slice of the diff would keep the whole diff in memory.
     if (markersIn(text, inTests).length > 0) {
       if (sign === "+") edit.added.push({ text: structuredClone(text), line });
       else edit.removed.push(structuredClone(text));

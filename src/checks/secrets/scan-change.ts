@@ -18,7 +18,7 @@ export interface Leak extends Secret {
 
 export interface Scan {
   leaks: Leak[];
-  /** What to hide. This takes in old secrets of the changed files too, since a diff shows them. */
+  /** The strings to mask. They include secrets that the changed files had before, since a diff shows those too. */
   parts: string[];
 }
 
@@ -26,7 +26,7 @@ export interface Scan {
 const MAX_SECRETS = 20_000;
 const CACHE_BYTES = 32 * 2 ** 20;
 
-/** Commit ids fix all that is scanned, so a scan never goes stale. */
+/** A scan depends only on its two commits, so it never goes stale. */
 const scans = new LRUCache<string, Scan>({
   max: 4096,
   maxSize: CACHE_BYTES,

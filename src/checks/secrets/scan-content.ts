@@ -59,7 +59,7 @@ function findAll(text: string): Match[] {
 
 const NOT_ASCII = "\x7f";
 
-/** One character for each byte. No byte of another script then passes for a letter that joins a token to a word. */
+/** One character for each byte, so that no byte of non-Latin text is read as a letter next to a token, which would hide it. */
 function toAscii(bytes: Buffer): string {
   const copy = Buffer.allocUnsafe(bytes.length);
   for (let at = 0; at < bytes.length; at++) {
