@@ -10,6 +10,7 @@ import type { Workspace, Workspaces } from "../workspace/types.ts";
 import { describeFailure, succeeded } from "../process/command.ts";
 import { quote } from "../process/mounts.ts";
 import { ProgramError } from "../process/program.ts";
+import { throwIfOutOfSpace } from "../process/write-failure.ts";
 
 export { pushFix } from "../git/push.ts";
 
@@ -39,6 +40,7 @@ export async function runCommandAgent(run: AgentRun): Promise<string> {
     const stdin = `${JSON.stringify(correction)}\n`;
     const result = await workspace.run(agent, { timeoutSeconds: agent.timeoutSeconds, signal, stdin });
     log(result.output);
+    throwIfOutOfSpace(result);
     if (!succeeded(result)) throw agentFault(`The agent ${describeFailure(result)}`);
     const commit = await collect(workspace, run);
     await admit(commit, workspace, run);
@@ -70,6 +72,7 @@ async function collect(workspace: Workspace, { correction, base, signal }: Agent
   );
   const commit = result.stdout?.trim() ?? "";
   if (succeeded(result) && isCommitId(commit)) return commit;
+  throwIfOutOfSpace(result);
   throw agentFault(
     `The agent's work could not be committed: git ${describeFailure({ ...result, withheld: null })}`,
   );

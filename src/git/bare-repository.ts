@@ -31,17 +31,17 @@ export function openBareRepository({ gitDir }: BareRepository): void {
   if (existsSync(gitDir)) return touch(gitDir);
   mkdirSync(dirname(gitDir), { recursive: true, mode: 0o700 });
   const draft = `${gitDir}.${randomUUID()}`;
-  writeFiles(draft, [
-    ["HEAD", "ref: refs/heads/none\n"],
-    [
-      "config",
-      "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfsync = objects\n\tfsyncMethod = batch\n",
-    ],
-    ["info/attributes", NO_CONVERSIONS],
-  ]);
-  for (const folder of ["objects/pack", "refs/recent", "pinned"])
-    mkdirSync(join(draft, folder), { recursive: true });
   try {
+    writeFiles(draft, [
+      ["HEAD", "ref: refs/heads/none\n"],
+      [
+        "config",
+        "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfsync = objects\n\tfsyncMethod = batch\n",
+      ],
+      ["info/attributes", NO_CONVERSIONS],
+    ]);
+    for (const folder of ["objects/pack", "refs/recent", "pinned"])
+      mkdirSync(join(draft, folder), { recursive: true });
     renameSync(draft, gitDir);
   } catch (error) {
     rmSync(draft, { recursive: true, force: true });
@@ -56,7 +56,7 @@ export function touch(path: string): void {
 
 export const isShallow = ({ gitDir }: BareRepository) => existsSync(join(gitDir, "shallow"));
 
-/** Whether the remote once had this commit, and all of it is here. Its mere presence proves neither. */
+/** Whether the remote once had this commit, and all of it is here. That the object is here proves neither. */
 export const isPinned = ({ gitDir }: BareRepository, commit: string) =>
   existsSync(join(gitDir, "pinned", commit));
 

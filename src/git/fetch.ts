@@ -1,7 +1,8 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { faultOf } from "../core/errors.ts";
 import { ProgramError } from "../process/program.ts";
+import { DiskFullError } from "../process/write-failure.ts";
 import { type BareRepository, isEmpty, isShallow, markFetched } from "./bare-repository.ts";
 import { queueCall } from "./remote-queue.ts";
 import { explain, runRemote, uploadOptions } from "./remote.ts";
@@ -44,11 +45,19 @@ async function tryFetch(
     await markFetched(bare, commits);
     return { count: commits.length };
   } catch (error) {
+    if (error instanceof DiskFullError) removePartialPacks(bare);
     const explained = explain(bare.remote, error);
     if (error instanceof ProgramError && (UNKNOWN_COMMIT.test(error.stderr) || !faultOf(explained).transient))
       return { count: commits.length, refusal: error };
     throw explained;
   }
+}
+
+/** What a fetch wrote before the disk filled up would keep it full. Any other fetch that loses its file is tried again. */
+function removePartialPacks({ gitDir }: BareRepository): void {
+  const folder = join(gitDir, "objects/pack");
+  for (const name of readdirSync(folder))
+    if (name.startsWith("tmp_")) rmSync(join(folder, name), { force: true });
 }
 
 async function fetch(
@@ -68,7 +77,8 @@ async function fetch(
   try {
     await runRemote(remote, args, { cwd: gitDir, stdin: `${commits.join("\n")}\n`, signal });
   } catch (error) {
-    // The one lock that git takes here. If its holder lives, that fetch fails and comes here too.
+    // shallow.lock is the only lock that a fetch takes, and a killed one leaves it behind.
+    // If a running fetch holds it, removing it fails that fetch, which is then tried again in the same way.
     if (!mayRetry || !(error instanceof ProgramError && /shallow(\.lock| file)/.test(error.stderr)))
       throw error;
     rmSync(join(gitDir, "shallow.lock"), { force: true });

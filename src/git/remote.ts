@@ -14,6 +14,10 @@ const MAX_CALL_SECONDS = 3600;
 const REFUSAL =
   /authentication failed|could not read (username|password)|permission .*denied|access denied|not found|returned error: (30\d|40[0134])|does not appear to be a git|not a git repository|not exported|host key verification|dubious ownership|certificate|is not a git command|not allowed|not valid: is this a git/i;
 
+/** Trouble on this machine, which says nothing about the remote. */
+const LOCAL_TROUBLE =
+  /died of signal|unable to (create|write|rename|move)|cannot (fork|store|allocate)|out of memory|too many open files/i;
+
 /** Git's advice and progress meters. */
 const NOISE =
   /^(hint:|Please make sure|and the repository|(remote: )?(\w+ (objects|deltas): +\d|Total \d|Delta compression))/;
@@ -100,6 +104,10 @@ export function explain(remote: Remote, error: unknown): unknown {
   if (!(error instanceof ProgramError)) return error;
   if (isLocal(remote) && !existsSync(remote.url)) {
     return new GatefleetError("invalid", `The repository ${remote.url} does not exist. Check the path.`);
+  }
+  if (LOCAL_TROUBLE.test(error.stderr)) {
+    const what = `git failed while it read ${withoutCredentials(remote.url)}: ${complaintOf(error)}.`;
+    return new GatefleetError("unavailable", what);
   }
   const lasting = isRefusal(error) || (isLocal(remote) && error.exitCode !== null);
   if (!lasting) return new GatefleetError("unavailable", describeUnreachable(remote, complaintOf(error)));

@@ -1,6 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { Fault } from "../core/errors.ts";
 import { spawnTied } from "./reaper.ts";
+import { findDiskFull } from "./write-failure.ts";
 
 const MAX_STDERR_BYTES = 16_000;
 
@@ -65,14 +66,15 @@ export async function* streamProgram(
     const ending = await ended;
     signal?.throwIfAborted();
     if (ending instanceof Error) throw startFault(program, ending);
-    if (ending !== 0) throw new ProgramError(program, ending, stderr.toString().trim());
+    const complaint = stderr.toString().trim();
+    if (ending !== 0) throw findDiskFull(complaint) ?? new ProgramError(program, ending, complaint);
   } finally {
     signal?.removeEventListener("abort", stop);
     stop();
   }
 }
 
-/** Runs a trusted program and returns its stdout. Throws a ProgramError unless it exits 0. */
+/** Runs a trusted program and returns its stdout. Throws a ProgramError, or a DiskFullError, unless it exits 0. */
 export async function runProgram(program: string, args: string[], options?: ProgramOptions): Promise<Buffer> {
   const chunks: Buffer[] = [];
   try {

@@ -4,6 +4,7 @@ import { openBareRepository } from "../git/bare-repository.ts";
 import { openRepository } from "../git/repository.ts";
 import type { Remote } from "../git/types.ts";
 import type { SandboxMode } from "../process/types.ts";
+import { rethrowDiskFull } from "../process/write-failure.ts";
 import { prune } from "./prune.ts";
 import { Scratch } from "./scratch.ts";
 import { digest } from "./setup.ts";
@@ -36,7 +37,11 @@ export function openCache(options: CacheOptions): Cache {
 
   /** Without links, since commands report their real working directory. */
   function home(): string {
-    if (!realHome) mkdirSync(options.home, { recursive: true, mode: 0o700 });
+    try {
+      if (!realHome) mkdirSync(options.home, { recursive: true, mode: 0o700 });
+    } catch (error) {
+      rethrowDiskFull(error);
+    }
     return (realHome ??= realpathSync(options.home));
   }
 

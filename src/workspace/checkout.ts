@@ -14,6 +14,7 @@ import { Fault } from "../core/errors.ts";
 import { shortCommit } from "../core/text.ts";
 import { homeFiles, writeFiles } from "../process/home.ts";
 import { ProgramError } from "../process/program.ts";
+import { isNoSpaceError } from "../process/write-failure.ts";
 import { git } from "../git/git.ts";
 import { type Manifest, record, removeTouched, toBytes } from "./manifest.ts";
 import { NO_CONVERSIONS, type BareRepository, isShallow, touch } from "../git/bare-repository.ts";
@@ -34,7 +35,7 @@ export const CHECKOUT_CONFIG = `[core]
 \temail = gatefleet@localhost
 `;
 
-/** A tree and a home for commands, and beside them, out of their reach, the index and manifest that restore the tree. */
+/** A tree and a home for commands. The index and the manifest that restore the tree are kept where commands cannot write. */
 export class Checkout {
   readonly folder: string;
   readonly tree: string;
@@ -54,7 +55,7 @@ export class Checkout {
     this.tree = join(this.folder, "tree");
     this.home = join(this.folder, "home");
     mkdirSync(pool, { recursive: true });
-    // Names start with the time, so the warmest comes first and the spare ones age.
+    // Names start with the time, so the one used last is taken first, and spare ones grow old and are pruned.
     if (
       readdirSync(pool)
         .sort()
@@ -89,7 +90,7 @@ export class Checkout {
     this.#writeRepository(commit);
     const writtenAt = this.#readClock();
     const manifest = await record(toBytes(this.tree), earlier);
-    // File times move in ticks of up to 10 ms. A write in the tick of our own would leave the stamp as it is.
+    // File times move in ticks of up to 10 ms. Wait for the next, or a command's write could leave a file's stamp unchanged.
     while (!Number.isInteger(writtenAt) && this.#readClock() === writtenAt) await setTimeout(1);
     return (this.manifest = manifest);
   }
@@ -134,12 +135,17 @@ export class Checkout {
   /** Leaves the checkout for any process to take. */
   returnToPool(): void {
     this.#scratch.discard(this.home);
-    if (this.manifest && existsSync(this.folder)) {
+    try {
+      if (!this.manifest || !existsSync(this.folder)) return;
       rmSync(join(this.folder, "manifest"), { force: true });
       writeFileSync(join(this.folder, "manifest"), JSON.stringify(this.manifest));
-      if (move(this.folder, join(this.#pool, `${Date.now()}-${newName()}`))) return;
+      move(this.folder, join(this.#pool, `${Date.now()}-${newName()}`));
+    } catch (error) {
+      // A full disk is better off without it, and the check's result must not be lost over it.
+      if (!isNoSpaceError(error)) throw error;
+    } finally {
+      this.#scratch.discard(this.folder);
     }
-    this.#scratch.discard(this.folder);
   }
 }
 

@@ -6,7 +6,7 @@ import type { BareRepository } from "../git/bare-repository.ts";
 import type { Scratch } from "./scratch.ts";
 import type { WorkspaceRequest } from "./types.ts";
 
-/** All that the trees of one gate run or agent run have in common. */
+/** What the workspaces of one gate run or agent run share. */
 export interface WorkspaceConfig {
   /** gatefleet's data directory. */
   home: string;

@@ -28,7 +28,7 @@ export async function findPlaceholders(
   const pending: [string, Manifest][] = [["", manifest]];
   for (const [prefix, { files, folders }] of pending) {
     if (prefix === ".git/") continue;
-    // Git makes an empty folder for nothing else.
+    // Git checks out an empty folder only for a submodule.
     if (prefix && files.length + folders.length === 0) submodules.push(prefix.slice(0, -1));
     if (files.some(([name]) => name === ".gitattributes")) {
       const attributes = await readFileInside(

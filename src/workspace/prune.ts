@@ -1,7 +1,8 @@
 import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
-import { ProgramError, runProgram } from "../process/program.ts";
 import { askGit } from "../git/git.ts";
+import { ProgramError, runProgram } from "../process/program.ts";
+import { DiskFullError } from "../process/write-failure.ts";
 import { type Scratch, hasCode, isAbandoned } from "./scratch.ts";
 
 const HOUR_MS = 3600_000;
@@ -94,6 +95,9 @@ async function tidy(gitDir: string): Promise<void> {
     packFiles.filter((path) => path.endsWith(".pack")).length > MAX_PACKS ||
     children(join(gitDir, "objects/17")).length > MAX_LOOSE_SAMPLE;
   // A geometric repack goes by packs, not by what refs reach. One that fails leaves everything as it was.
-  if (scattered && existsSync(gitDir))
-    await askGit(["repack", "-d", "-q", "-n", "--geometric=2"], { cwd: gitDir });
+  if (!scattered || !existsSync(gitDir)) return;
+  await askGit(["repack", "-d", "-q", "-n", "--geometric=2"], { cwd: gitDir }).catch((error: unknown) => {
+    // The rest of the pruning is what frees the space.
+    if (!(error instanceof DiskFullError)) throw error;
+  });
 }

@@ -8,8 +8,8 @@ const EMPTY_AFTER_MS = 1000;
 export const newName = () => randomBytes(6).toString("hex");
 
 /**
- * One process's own folder in a shared home. It holds a named pipe open for as long as it lives, which tells the
- * dead from the frozen, also across containers, where process ids mean nothing.
+ * One process's own folder in a shared home. It holds a named pipe open for as long as it lives, so others can tell a
+ * dead process from a paused one, even across containers, where process ids mean nothing.
  */
 export class Scratch {
   readonly path: string;

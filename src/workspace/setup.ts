@@ -4,20 +4,17 @@ import { Fault } from "../core/errors.ts";
 import { matchesFromRoot } from "../core/globs.ts";
 import type { Setup } from "../core/policy/setup.ts";
 import { shortCommit } from "../core/text.ts";
-import { describeFailure, succeeded } from "../process/command.ts";
+import { describeFailure } from "../process/command.ts";
 import { searchPath } from "../process/environment.ts";
 import { isWithin } from "../process/mounts.ts";
-import type { CommandResult } from "../process/types.ts";
 import type { Checkout } from "./checkout.ts";
 import { git } from "../git/git.ts";
 import { fromBytes } from "./manifest.ts";
 import { findCommit, touch } from "../git/bare-repository.ts";
-import { type WorkspaceConfig, runInCheckout } from "./config.ts";
-import { type Snapshot, isInGitFolder, publishSnapshot, readSnapshot, takeSnapshot } from "./snapshot.ts";
+import type { WorkspaceConfig } from "./config.ts";
+import { type SetupRun, runSetup } from "./run-setup.ts";
+import { type Snapshot, isInGitFolder, publishSnapshot, readSnapshot } from "./snapshot.ts";
 import { SetupFailure } from "./types.ts";
-
-const NETWORK_TROUBLE =
-  /\b(ETIMEDOUT|ECONNRESET|ECONNREFUSED|EAI_AGAIN|ENOTFOUND|E(429|50\d))\b|could not resolve|name resolution|connection (refused|reset|timed out)|network (error|is unreachable)|too many requests|service unavailable|bad gateway|no space left/i;
 
 export interface Prepared {
   snapshot: Snapshot;
@@ -47,49 +44,25 @@ export async function prepare(
     if (cached) return cached;
   }
 
-  let own = await runSetup(config, setup, checkout, commit);
+  const own = await runSetup(config, setup, checkout, commit);
   if (own.snapshot) return { snapshot: own.snapshot, changed: [] };
+  // The base proves nothing here, since it may not need the package that could not be fetched.
+  if (own.outage) throw outageFault(own.outage);
   // The base is really run: a cached success says nothing about the registry today.
-  onBase ??= commit === base ? own : await runSetup(config, setup, checkout, base);
-  if (!onBase.snapshot || commit === base) {
-    const { result } = onBase.snapshot ? own : onBase;
-    throw new Fault(
-      `setup fails on the base ${shortCommit(base)}, so the change is not at fault: it ${describeFailure(result)}`,
-      { transient: result.ending.kind !== "exited" || NETWORK_TROUBLE.test(result.output) },
-    );
+  onBase = commit === base ? own : (onBase ?? (await runSetup(config, setup, checkout, base)));
+  if (onBase.snapshot) {
+    config.scratch.discard(onBase.snapshot.folder);
+    throw new SetupFailure(own.result);
   }
-  config.scratch.discard(onBase.snapshot.folder);
-  // The network may have come back between the two runs.
-  if (NETWORK_TROUBLE.test(own.result.output)) own = await runSetup(config, setup, checkout, commit);
-  if (!own.snapshot) throw new SetupFailure(own.result);
-  return { snapshot: own.snapshot, changed: [] };
-}
-
-/** One run of setup. It has a snapshot if it worked. */
-interface SetupRun {
-  result: CommandResult;
-  snapshot?: Snapshot;
-}
-
-async function runSetup(
-  config: WorkspaceConfig,
-  setup: Setup,
-  checkout: Checkout,
-  commit: string,
-): Promise<SetupRun> {
-  const { signal, log } = config.request;
-  const manifest = await checkout.reset(commit, signal);
-  const result = await runInCheckout(
-    config,
-    checkout,
-    setup,
-    { timeoutSeconds: setup.timeoutSeconds, signal },
-    true,
+  if (onBase.outage) throw outageFault(onBase.outage);
+  throw new Fault(
+    `setup fails on the base ${shortCommit(base)}, so the change is not at fault: it ${describeFailure(onBase.result)}`,
+    { transient: onBase.result.ending.kind !== "exited" },
   );
-  log(`setup on ${shortCommit(commit)}: ${setup.run}\n${result.output}`);
-  if (!succeeded(result)) return { result };
-  const source = { manifest, commit, sandboxed: config.sandbox === "bwrap" };
-  return { result, snapshot: await takeSnapshot(checkout, source, config.scratch) };
+}
+
+function outageFault(ending: string): Fault {
+  return new Fault(`setup met an outage of a registry or the network: it ${ending}`, { transient: true });
 }
 
 /** Where the base's setup is cached. Undefined if there is no key, or the commit changes one of its files. */
@@ -179,7 +152,7 @@ async function changesSince(
   return [...diff.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
 }
 
-/** What setup made would cover the change's own files, or has lost the folder that it belongs in. */
+/** Whether a path that setup made would cover the change's own files, or lies in a folder that the change replaced. */
 function collides(made: string, { status, path }: TreeChange): boolean {
   return isWithin(made, path) || (status !== "M" && isWithin(path, made));
 }

@@ -55,13 +55,13 @@ async function mentions(folder: string, path: string): Promise<boolean> {
 
 /** Puts a snapshot where other processes find it. The first one there stays. */
 export function publishSnapshot(snapshot: Snapshot, folder: string, scratch: Scratch): void {
-  writeFileSync(join(snapshot.folder, "snapshot.json"), JSON.stringify(snapshot), { flush: true });
-  mkdirSync(join(folder, ".."), { recursive: true });
   try {
+    writeFileSync(join(snapshot.folder, "snapshot.json"), JSON.stringify(snapshot), { flush: true });
+    mkdirSync(join(folder, ".."), { recursive: true });
     move(snapshot.folder, folder);
   } catch (error) {
-    if (!hasCode(error, "ENOTEMPTY", "EEXIST")) throw error;
     scratch.discard(snapshot.folder);
+    if (!hasCode(error, "ENOTEMPTY", "EEXIST")) throw error;
   }
 }
 

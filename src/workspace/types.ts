@@ -28,14 +28,18 @@ export interface OpenOptions {
   restoreTracked?: boolean;
   /** For scanners: use what `setup` makes of the base, so that none of the change's code has run in the tree. */
   baseSetup?: boolean;
-  /** For agents: a tree that cannot be set up is handed out as it is, since that may be what needs fixing. */
+  /**
+   * For agents: a tree that cannot be set up is handed out as it is, since that may be what needs fixing.
+   * A transient fault is still thrown.
+   */
   evenIfSetupFails?: boolean;
 }
 
 export interface Workspaces {
   /**
    * A pristine tree, set up, in which git works. `setup` runs at most once for each commit.
-   * Throws SetupFailure when setup works on the base but not on the head, and a Fault when it works on neither.
+   * Throws SetupFailure when setup works on the base but not on the head, and a Fault when it works on neither
+   * or an outage stops it.
    */
   open(options?: OpenOptions): Promise<Workspace>;
   /** Gives back every tree opened so far. Called after each check. */

@@ -1,8 +1,9 @@
 import { join } from "node:path";
 import { Fault } from "../core/errors.ts";
-import { isWithin } from "../process/mounts.ts";
-import { Checkout } from "./checkout.ts";
 import { ensure } from "../git/pin.ts";
+import { isWithin } from "../process/mounts.ts";
+import { rethrowDiskFull } from "../process/write-failure.ts";
+import { Checkout } from "./checkout.ts";
 import { findPlaceholders, requireFetched } from "./placeholders.ts";
 import { carryOver, type Prepared, prepare } from "./setup.ts";
 import { type WorkspaceConfig, runInCheckout } from "./config.ts";
@@ -26,7 +27,7 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
   const ownSnapshots: string[] = [];
   let closed = false;
 
-  // Calls take turns, so that setup runs once and no tree is given back while it is being made.
+  // Calls run one at a time, so that setup runs once and no tree is given back while it is being made.
   let turn: Promise<unknown> = Promise.resolve();
   function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = turn.then(work);
@@ -71,9 +72,11 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
     leases.push(lease);
 
     let outcome = await setUp(config, checkout, setUpOn);
-    // A base that cannot be set up may be what the change mends. A scanner that needed it will say so.
-    const optional = options.baseSetup && outcome instanceof Fault && !outcome.details.transient;
-    if (outcome instanceof Error && !optional && !options.evenIfSetupFails) throw outcome;
+    if (outcome instanceof Error) {
+      // A base that cannot be set up may be what the change mends. A scanner that needed it will say so.
+      const optional = options.evenIfSetupFails || (options.baseSetup && outcome instanceof Fault);
+      if (!optional || (outcome instanceof Fault && outcome.details.transient)) throw outcome;
+    }
     if (outcome && "snapshot" in outcome && setUpOn !== commit)
       outcome = await carryOver(config, outcome.snapshot, commit);
     const placeholders = await findPlaceholders(checkout, await checkout.reset(commit, signal), signal);
@@ -82,7 +85,7 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
       await restoreSnapshot(outcome.snapshot, checkout, { ...outcome, restoreTracked, signal }, scratch);
     }
     if (!options.evenIfSetupFails) {
-      // Scanners and agents get the committed pointers back by their own wish.
+      // `restoreTracked` puts the committed Git LFS pointers back on purpose, so they do not count as missing.
       const needed = options.restoreTracked ? { ...placeholders, largeFiles: [] } : placeholders;
       await requireFetched(checkout.tree, needed, request.setup?.notNeeded);
     }
@@ -98,7 +101,7 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
   }
 
   return {
-    open: (options = {}) => inTurn(() => open(options)),
+    open: (options = {}) => inTurn(() => open(options).catch(rethrowDiskFull)),
     release: () => inTurn(release),
     close: () =>
       inTurn(async () => {

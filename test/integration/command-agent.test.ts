@@ -65,6 +65,15 @@ describe("the command agent", () => {
     expect(await ask("show", `${commit}:a.js`)).toBe("repaired");
   });
 
+  it.each([
+    ["kill -KILL $$", "SIGKILL"],
+    ["echo 'write: Disk quota exceeded'; exit 1", "quota"],
+  ])("is tried again after `%s`", async (run, reason) => {
+    await expect(reject().fix(run)).rejects.toMatchObject({
+      details: { origin: "infra", transient: true, reason: expect.stringContaining(reason) },
+    });
+  });
+
   const withGitFolder =
     'git update-ref HEAD $(git commit-tree -p HEAD -m x $(printf "40000 tree %s\\t.git\\n" $(git rev-parse HEAD^{tree}) | git mktree)); git reset -q $(git commit-tree -p HEAD -m y $GATEFLEET_BASE^{tree})';
   it.each([
