@@ -3,7 +3,9 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { git } from "../../src/git/git.ts";
 import { checkRemote } from "../../src/git/refs.ts";
+import { TRACE_PACKETS, watchSilence } from "../../src/git/silence.ts";
 import { serveGitProtocol, serveRepository } from "../support/git-server.ts";
 import { makeRepository } from "../support/repository.ts";
 import { temporaryFolder } from "../support/temporary.ts";
@@ -152,6 +154,18 @@ describe("a silent remote", () => {
     expect(outcome).toBeUndefined();
     await until(() => vi.advanceTimersByTime(5000) && outcome);
     expect(outcome).toMatchObject({ code: "unavailable", message: expect.stringContaining("for 30 s") });
+  });
+
+  it("is not blamed for the time that git spends on a pack that has arrived", async () => {
+    const source = makeRepository();
+    const { url } = await serveGitProtocol(source);
+    useFakeClock();
+    const expire = vi.fn();
+    const { hear } = watchSilence(expire);
+    const call = { cwd: makeRepository({ other: "" }).path, env: TRACE_PACKETS, onActivity: hear };
+    await git(["fetch", url, source.base], call);
+    vi.advanceTimersByTime(600_000);
+    expect(expire).not.toHaveBeenCalled();
   });
 
   it("keeps no process of a worker that was killed", async () => {
