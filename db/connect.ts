@@ -2,12 +2,13 @@ import { Socket } from "node:net";
 import pg from "pg";
 import { GatefleetError } from "../src/core/errors.ts";
 import { explainFailure } from "./errors.ts";
-import type { Executor } from "./statement.ts";
-import { SESSION_SETTINGS, transact, type Transaction } from "./transaction.ts";
+import type { Connection } from "./statement.ts";
+import { beginWith, SESSION_SETTINGS, transact, type Transaction } from "./transaction.ts";
 
 const POOL_SIZE = 6;
+const APPLICATION_NAME = "gatefleet";
 const CONNECTION_SETTINGS: pg.ClientConfig = {
-  fallback_application_name: "gatefleet",
+  fallback_application_name: APPLICATION_NAME,
   pipeline: true,
   keepAlive: true,
   keepAliveInitialDelayMillis: 10_000,
@@ -16,14 +17,22 @@ const CONNECTION_SETTINGS: pg.ClientConfig = {
 };
 
 /**
- * A plan that was made for an empty queue can be ruinous for a full one. So a connection plans
- * afresh once its statements have taken a while, which a bad plan brings about quickly. The while
- * doubles from the first figure to the second, since the tables of a new database grow fastest.
+ * A plan that was made for an empty table can be very slow for a full one. So a connection discards its plans
+ * whenever its statements have run for this long in all, which happens soon under a slow plan. The limit
+ * starts low and doubles, because the tables of a new database grow fastest.
  */
 const REPLAN_AFTER_MS = { first: 50, later: 1500 };
 
+/** Times come out as `to_json` writes them, with all their digits. */
+const ISO_TIMES: pg.CustomTypesConfig = {
+  getTypeParser: (oid, format) =>
+    oid === pg.types.builtins.TIMESTAMPTZ
+      ? (text: string) => text.replace(" ", "T").replace(/[+-]\d\d$/, "$&:00")
+      : (pg.types.getTypeParser(oid, format) as unknown),
+};
+
 /** A connection of one's own, for LISTEN and session locks. */
-export interface Session extends Executor {
+export interface Session extends Connection {
   /** False behind a pooler, where neither works. */
   direct: boolean;
   onNotification(listener: (payload: string) => void): void;
@@ -33,11 +42,12 @@ export interface Session extends Executor {
 }
 
 /** A connection pool. Statements are pipelined, and prepared unless a pooler is in the way. */
-export class Database implements Executor {
+export class Database implements Connection {
   readonly #url: string;
   readonly #directUrl: string | undefined;
   readonly #pool: pg.Pool;
   readonly #sockets = new Set<Socket>();
+  readonly #socketOf = new WeakMap<pg.ClientBase, Socket>();
   readonly #names = new Map<string, string>();
   readonly #adopted = new WeakSet<pg.ClientBase>();
   /** Connections that reach Postgres itself, with the time that their present plans have run. */
@@ -47,37 +57,44 @@ export class Database implements Executor {
   constructor(url: string, directUrl?: string) {
     this.#url = checkUrl(url, "DATABASE_URL");
     this.#directUrl = directUrl && checkUrl(directUrl, "GATEFLEET_DIRECT_DATABASE_URL");
-    this.#pool = new pg.Pool({ ...this.#settingsFor(url), max: POOL_SIZE, idleTimeoutMillis: 300_000 });
+    const Client = this.#clientClass(url);
+    const limits = { max: POOL_SIZE, idleTimeoutMillis: 300_000 };
+    this.#pool = new pg.Pool({ ...CONNECTION_SETTINGS, ...limits, Client });
     // A lost connection fails the statement that next uses it, which is where it is reported.
     this.#pool.on("error", () => {});
     this.#pool.on("connect", (client) => client.on("error", () => {}));
   }
 
-  async executeSql(text: string, values?: unknown[]): Promise<{ rows: unknown[] }> {
-    return this.#withClient((client) => this.#query(client, text, values));
+  executeSql(text: string, values?: unknown[]): Promise<{ rows: unknown[] }> {
+    return this.#withClient((client) => this.#connectionOf(client).executeSql(text, values));
   }
 
-  async transaction<Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> {
+  executeForArrays(text: string, values: unknown[]): Promise<{ rows: unknown[] }> {
+    return this.#withClient((client) => this.#connectionOf(client).executeForArrays(text, values));
+  }
+
+  /** `settings` hold for this transaction alone. */
+  transaction<Result>(work: (tx: Transaction) => Promise<Result>, settings: string[] = []): Promise<Result> {
     return this.#withClient((client) =>
-      transact((text, values) => this.#query(client, text, values), this.#direct.has(client), work),
+      transact(this.#connectionOf(client), beginWith(this.#direct.has(client), settings), work),
     );
   }
 
   async openSession(timeoutMs: number): Promise<Session> {
     const url = this.#directUrl ?? this.#url;
-    const client = new pg.Client({ ...this.#settingsFor(url), query_timeout: timeoutMs });
-    const close = () => void client.connection.stream.destroy();
+    const client = new (this.#clientClass(url))({ ...CONNECTION_SETTINGS, query_timeout: timeoutMs });
+    const close = () => void this.#socketOf.get(client)?.destroy();
     const ended = new Promise<void>((resolve) => client.on("end", resolve).on("error", close));
     try {
       await client.connect();
-      await this.#adopt(client);
+      await this.#adopt(client, url);
     } catch (error) {
       close();
       throw explainFailure(error, addressOf(url));
     }
     return {
+      ...this.#connectionOf(client),
       direct: this.#direct.has(client),
-      executeSql: (text, values) => this.#query(client, text, values),
       onNotification: (listener) => client.on("notification", ({ payload }) => listener(payload ?? "")),
       ended,
       close: () => void client.end().catch(close),
@@ -95,21 +112,29 @@ export class Database implements Executor {
     for (const socket of this.#sockets) socket.destroy();
   }
 
-  #settingsFor(connectionString: string): pg.ClientConfig {
-    const stream = () => {
+  /** Its clients use sockets that are made here, so that they can be corked and cut. */
+  #clientClass(connectionString: string) {
+    const openSocket = () => {
       const socket: Socket = new Socket().once("close", () => this.#sockets.delete(socket));
       this.#sockets.add(socket);
       if (this.#abandoned) setImmediate(() => socket.destroy());
       return socket;
     };
-    return { ...CONNECTION_SETTINGS, connectionString, stream };
+    const socketOf = this.#socketOf;
+    return class extends pg.Client {
+      constructor(settings?: pg.ClientConfig) {
+        const socket = openSocket();
+        super({ ...settings, connectionString, stream: () => socket });
+        socketOf.set(this, socket);
+      }
+    };
   }
 
   async #withClient<Result>(use: (client: pg.PoolClient) => Promise<Result>): Promise<Result> {
     let client: pg.PoolClient | undefined;
     try {
       client = await this.#pool.connect();
-      if (!this.#adopted.has(client)) await this.#adopt(client);
+      if (!this.#adopted.has(client)) await this.#adopt(client, this.#url);
     } catch (error) {
       client?.release(true);
       throw explainFailure(error, addressOf(this.#url));
@@ -129,22 +154,40 @@ export class Database implements Executor {
     }
   }
 
-  /** A pooler makes up the process id that it gives a client, so it differs from the server's. */
-  async #adopt(client: pg.ClientBase): Promise<void> {
-    const { rows } = await client.query<{ pid: number }>("select pg_backend_pid() as pid");
+  /**
+   * Finds out whether a pooler is in the way. Only on a direct connection has the server read our application
+   * name from the start-up message: a pooler opens its connections under its own, or sets ours afterwards.
+   */
+  async #adopt(client: pg.ClientBase, url: string): Promise<void> {
+    const name =
+      new URLSearchParams(url.split("?")[1]).get("application_name") ||
+      process.env.PGAPPNAME ||
+      APPLICATION_NAME;
+    const { rowCount } = await client.query(
+      "select from pg_settings where name = 'application_name' and source = 'client' and setting = $1::name",
+      [name],
+    );
     this.#adopted.add(client);
-    if (rows[0]?.pid !== (client as { processID?: number }).processID) return;
+    if (!rowCount) return;
     await client.query(`set ${SESSION_SETTINGS.join("; set ")}`);
     this.#direct.set(client, { planMs: 0, limitMs: REPLAN_AFTER_MS.first });
   }
 
-  async #query(client: pg.ClientBase, text: string, values?: unknown[]): Promise<pg.QueryResult> {
-    // Statements that are sent together go out in one write.
-    const { stream } = (client as pg.Client).connection;
-    stream.cork();
-    process.nextTick(() => stream.uncork());
+  #connectionOf(client: pg.ClientBase): Connection {
+    return {
+      executeSql: (text, values) => this.#query(client, { text, values }),
+      executeForArrays: (text, values) =>
+        this.#query(client, { text, values, rowMode: "array", types: ISO_TIMES }),
+    };
+  }
 
-    const usage = values && this.#direct.get(client);
+  async #query(client: pg.ClientBase, query: pg.QueryConfig | pg.QueryArrayConfig): Promise<pg.QueryResult> {
+    // Statements that are sent together go out in one write.
+    const socket = this.#socketOf.get(client);
+    socket?.cork();
+    process.nextTick(() => socket?.uncork());
+
+    const usage = query.values && this.#direct.get(client);
     if (usage && usage.planMs > usage.limitMs) {
       usage.limitMs = Math.min(2 * usage.limitMs, REPLAN_AFTER_MS.later);
       usage.planMs = 0;
@@ -152,7 +195,7 @@ export class Database implements Executor {
     }
     const started = performance.now();
     try {
-      return await client.query({ name: usage && this.#nameOf(text), text, values });
+      return await client.query({ ...query, name: usage && this.#nameOf(query.text) });
     } catch (error) {
       throw explainFailure(error, addressOf(this.#url));
     } finally {

@@ -1,31 +1,21 @@
 import type { PgBoss } from "pg-boss";
-import type { Work } from "../src/core/cycle.ts";
+import { type Queue, QUEUES } from "../src/core/routes.ts";
 import { JOBS_SCHEMA } from "./engine.ts";
 import type { Executor } from "./statement.ts";
 
-export const WORK_QUEUES = {
-  qa: "gate-qa",
-  secops: "gate-secops",
-  correct: "gate-correct",
-} as const satisfies Record<Work, string>;
-
-/** Jobs that belong to no cycle and need no slot. */
-export type ErrandQueue = "gate-submit" | "gate-notify" | "gate-rescue";
-export type Queue = (typeof WORK_QUEUES)[Work] | ErrandQueue;
-
 const DAY_SECONDS = 24 * 3600;
 
-const POLICIES: Record<Queue, string> = {
+export const POLICIES: Record<Queue, "standard" | "singleton" | "exclusive"> = {
   "gate-qa": "standard",
   "gate-secops": "standard",
   "gate-correct": "standard",
   "gate-submit": "standard",
   // One active job for each key keeps a task's notifications in order.
   "gate-notify": "singleton",
-  // One job in all, queued or active: the tick's single chain.
+  // One job in all, queued or active: each of these is a single chain.
   "gate-rescue": "exclusive",
+  "gate-maintenance": "exclusive",
 };
-export const QUEUES = Object.keys(POLICIES) as Queue[];
 
 // Each attempt is a job of its own, and the fleet knows which of them are alive.
 // So pg-boss retries nothing, and expires nothing before the longest time-out that a policy can set.
@@ -36,7 +26,7 @@ const QUEUE_SETTINGS = {
   deleteAfterSeconds: DAY_SECONDS,
 };
 
-/** Starts pg-boss, which installs or upgrades its own schema. It runs no maintenance until the tick asks. */
+/** Starts pg-boss, which installs or upgrades its own schema. It runs no maintenance until the maintenance job asks. */
 export async function startBoss(db: Executor, onError: (error: unknown) => void): Promise<PgBoss> {
   const { PgBoss } = await import("pg-boss");
   const boss = new PgBoss({

@@ -12,13 +12,14 @@ import {
 } from "drizzle-orm/pg-core";
 import type { Cycle } from "../src/core/cycle.ts";
 import type { EventType } from "../src/core/events.ts";
+import type { CheckResult } from "../src/core/findings.ts";
 import type { Gate } from "../src/core/gates.ts";
 import type { Notification } from "../src/core/notifications.ts";
 import type { Policy } from "../src/core/policy/policy.ts";
 import type { Origin, RoundState, Source, Status, TaskState } from "../src/core/task.ts";
-import { engine, time } from "./engine.ts";
+import { engine, taskKey, time } from "./engine.ts";
 
-const taskKey = () => ({ projectId: text("project_id").notNull(), taskId: text("task_id").notNull() });
+export const STORED_FORMAT = 2;
 
 /** Never changed once written: a round keeps the rules that it opened with. */
 export const rules = engine.table("rules", {
@@ -74,6 +75,14 @@ export const tasks = engine.table(
   ],
 );
 
+/**
+ * A task that a caller's open transaction is creating has no row that others could find locked, and to insert it
+ * too would make them wait. So that transaction locks a row here instead.
+ */
+export const taskLocks = engine.table("task_locks", taskKey(), (table) => [
+  primaryKey({ columns: [table.projectId, table.taskId] }),
+]);
+
 export const gateStates = engine.table(
   "gate_states",
   {
@@ -100,9 +109,6 @@ export const gateStates = engine.table(
     index("gate_states_by_worker")
       .on(table.workerId)
       .where(sql`worker_id is not null`),
-    index("gate_states_by_turn")
-      .on(table.projectId, table.turn)
-      .where(sql`turn is not null`),
   ],
 );
 
@@ -130,24 +136,32 @@ export const events = engine.table(
   ],
 );
 
-export const checkLogs = engine.table(
-  "check_logs",
+/** One row for each run of a check, and for each run of an agent that printed something. */
+export const checkRuns = engine.table(
+  "check_runs",
   {
     ...taskKey(),
-    id: bigint("id", { mode: "number" }).generatedAlwaysAsIdentity(),
+    /** The worker chooses it, so that a report which is sent twice is stored once. */
+    id: uuid("id").notNull(),
     round: integer("round").notNull(),
     gate: text("gate").$type<Gate>().notNull(),
     name: text("name").notNull(),
     output: text("output").notNull(),
-    at: time("at").notNull().defaultNow(),
+    at: time("at").notNull(),
+    /** The commit whose tree it ran on. */
+    head: text("head"),
+    /** Null for an agent. */
+    outcome: text("outcome").$type<CheckResult["outcome"] | "parked">(),
+    durationMs: integer("duration_ms"),
+    workerId: text("worker_id"),
   },
   (table) => [
     primaryKey({ columns: [table.projectId, table.taskId, table.id] }),
-    index("check_logs_by_age").on(table.at),
+    index("check_runs_by_age").on(table.at),
   ],
 );
 
-/** Orders all submissions, through SQL or not. */
+/** Numbers all submissions, through SQL or not. */
 export const tickets = engine.sequence("tickets");
 
 /** What `engine.submit` was asked, and what came of it. */
@@ -165,6 +179,8 @@ export const submissions = engine.table(
     reason: text("reason"),
     faults: integer("faults").notNull().default(0),
     createdAt: time("created_at").notNull().defaultNow(),
+    /** When it may be tried again. */
+    dueAt: time("due_at"),
   },
   (table) => [
     index("submissions_by_task").on(table.projectId, table.taskId, table.id),
@@ -214,12 +230,8 @@ export const workers = engine.table("workers", {
   heartbeatAt: time("heartbeat_at").notNull().defaultNow(),
   /** Peers take over from a worker that is silent past this. */
   expiresAt: time("expires_at").notNull(),
-});
-
-/** Which worker has an active job that is not a cycle's: a submission, a notification or the tick. */
-export const leases = engine.table("leases", {
-  jobId: uuid("job_id").primaryKey(),
-  workerId: text("worker_id").notNull(),
+  /** The stored format that it writes. A worker of format 1 cannot fill this in, and so cannot start. */
+  format: integer("format").notNull(),
 });
 
 /** One row: the latest sweep. */

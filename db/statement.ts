@@ -7,12 +7,17 @@ export interface Executor {
   executeSql(text: string, values?: unknown[]): Promise<{ rows: unknown[] }>;
 }
 
-/** Drizzle's query builder. What it builds runs through `statement`, on any executor. */
+/** One of our own connections. Drizzle reads its rows as arrays, in the order of the selected fields. */
+export interface Connection extends Executor {
+  executeForArrays(text: string, values: unknown[]): Promise<{ rows: unknown[] }>;
+}
+
+/** Drizzle's query builder, for subqueries and for what runs through `statement`. */
 export const build = drizzle(() => Promise.reject(new Error("Run a built query through `statement`.")));
 
 const dialect = new PgDialect();
 
-/** A query that is compiled once, on first use. Its placeholders take the values of `params`. */
+/** A statement of the task batch or the poll, which is compiled once, on first use. Its placeholders take the values of `params`. */
 export function statement<Params extends object = object, Row = never>(define: () => SQLWrapper) {
   let query: Query | undefined;
   return async (db: Executor, params: Params): Promise<Row[]> => {
@@ -35,13 +40,6 @@ export function toJson(value: unknown): string {
     found.length === 2 ? found : "\uFFFD",
   );
 }
-
-/** Task keys, made with `packKeys`, as the relation `k("projectId", "taskId")`. */
-export const taskKeys = (name: string): SQL =>
-  sql`(select pair->>0 as "projectId", pair->>1 as "taskId" from jsonb_array_elements(${json(name)}) pair) k`;
-
-export const packKeys = (keys: { projectId: string; taskId: string }[]): string =>
-  toJson(keys.map(({ projectId, taskId }) => [projectId, taskId]));
 
 /** A table's rows as JSON arrays in the order of its columns, which both ends read far faster than objects. */
 export function packing<Row>(table: PgTable) {
@@ -67,14 +65,6 @@ export function packing<Row>(table: PgTable) {
       return row;
     },
   };
-}
-
-/** A table's row as a JSON object, keyed as in TypeScript. Times come out the same under every driver. */
-export function asJson(table: PgTable): SQL {
-  const fields = Object.entries(getTableColumns(table)).map(
-    ([key, column]) => sql`${sql.raw(`'${key}'`)}, ${column}`,
-  );
-  return sql`json_build_object(${sql.join(fields, sql`, `)})`;
 }
 
 /** The `set` of an upsert that replaces every column but these. */

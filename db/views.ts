@@ -1,8 +1,11 @@
 import { sql } from "drizzle-orm";
-import { engine } from "./engine.ts";
+import { doublePrecision, integer, type PgColumnBuilderBase, text } from "drizzle-orm/pg-core";
+import type { Gate } from "../src/core/gates.ts";
+import { engine, taskKey, time } from "./engine.ts";
 
-// The views are read with SQL, so they declare no columns to Drizzle.
-const view = (name: string) => engine.view(name, {});
+/** A view declares to Drizzle only the columns that gatefleet itself reads. */
+const view = <Columns extends Record<string, PgColumnBuilderBase>>(name: string, columns = {} as Columns) =>
+  engine.view(name, columns);
 
 export const tasksView = view("v_tasks").as(sql`
   select project_id, task_id, status, head, round, waiting_on, base, base_branch, branch, description,
@@ -17,10 +20,21 @@ export const inFlightView = view("v_in_flight").as(sql`
     t.waiting_on, g.worker_id, g.losses, g.faults, g.due_at, t.deadline, g.inserted_at, g.updated_at
   from engine.gate_states g left join engine.tasks t using (project_id, task_id)`);
 
-export const queuesView = view("v_queues").as(sql`
+export const queuesView = view("v_queues", {
+  queue: text("queue").notNull(),
+  queued: integer("queued").notNull(),
+  deferred: integer("deferred").notNull(),
+  active: integer("active").notNull(),
+  oldestWaitSeconds: doublePrecision("oldest_wait_seconds").notNull(),
+}).as(sql`
   select queue, queued, deferred, active, oldest_wait_seconds from engine.count_jobs()`);
 
-export const workersView = view("v_workers").as(sql`
+export const workersView = view("v_workers", {
+  id: text("worker_id").notNull(),
+  concurrency: integer("concurrency").notNull(),
+  running: integer("running").notNull(),
+  startedAt: time("started_at").notNull(),
+}).as(sql`
   select id as worker_id, hostname, pid, concurrency,
     (select count(*)::int from engine.gate_states g where g.worker_id = w.id and g.attempt is not null) as running,
     holds_lock, started_at, heartbeat_at
@@ -29,13 +43,23 @@ export const workersView = view("v_workers").as(sql`
     select classid::bigint << 32 | objid::bigint from pg_locks
     where locktype = 'advisory' and objsubid = 1 and mode = 'ExclusiveLock' and granted))`);
 
-export const rescuesView = view("v_rescues").as(sql`
+export const rescuesView = view("v_rescues", {
+  ...taskKey(),
+  at: time("at").notNull(),
+  gate: text("gate").$type<Gate>(),
+  kind: text("kind").notNull(),
+  reason: text("reason").notNull(),
+}).as(sql`
   select at, project_id, task_id, gate, round, case type when 'rescued' then 'sweep' else 'takeover' end as kind,
     data->>'reason' as reason, data->>'action' as action, data->>'worker' as worker_id
   from engine.events where type in ('rescued', 'taken_over')`);
 
 // A gate waits from the submission, or from QA's verdict, until a worker first claims it.
-export const verdictsView = view("v_verdicts").as(sql`
+export const verdictsView = view("v_verdicts", {
+  ...taskKey(),
+  at: time("at").notNull(),
+  waitSeconds: doublePrecision("wait_seconds"),
+}).as(sql`
   select at, project_id, task_id, gate, round, head, data->>'verdict' as verdict,
     (select sum((c->>'durationMs')::float8) from jsonb_array_elements(data->'checks') c) as checks_ms,
     (select extract(epoch from min(e.at) filter (where e.type = 'claimed' and e.data->>'work' = v.gate)
@@ -44,6 +68,10 @@ export const verdictsView = view("v_verdicts").as(sql`
       where (e.project_id, e.task_id) = (v.project_id, v.task_id) and e.seq < v.seq and e.round = v.round) as wait_seconds,
     (select coalesce(sum((c->>'tokens')::float8), 0) from jsonb_array_elements(data->'checks') c) as tokens
   from engine.events v where type = 'verdict'`);
+
+export const checkRunsView = view("v_check_runs").as(sql`
+  select at, project_id, task_id, round, gate, name, head, outcome, duration_ms, worker_id
+  from engine.check_runs where outcome is not null`);
 
 export const gateStatsView = view("v_gate_stats").as(sql`
   select project_id, gate, count(*)::int as verdicts,
@@ -57,7 +85,15 @@ export const gateStatsView = view("v_gate_stats").as(sql`
   where type = 'verdict' and at > now() - interval '24 hours'
   group by project_id, gate`);
 
-export const approvalsView = view("v_approvals").as(sql`
+export const approvalsView = view("v_approvals", {
+  id: text("id").notNull(),
+  ...taskKey(),
+  round: integer("round").notNull(),
+  head: text("head").notNull(),
+  check: text("check_name").notNull(),
+  command: text("command").notNull(),
+  deadline: time("deadline").notNull(),
+}).as(sql`
   select round_state->'approval'->>'id' as id, project_id, task_id, round, head,
     round_state->'approval'->>'check' as check_name, round_state->'approval'->>'command' as command, deadline
   from engine.tasks where deadline is not null and round_state->'approval' is not null`);

@@ -17,7 +17,7 @@ import { getEvents, getLogs, listTasks, showTask, type TaskFilter } from "./oper
 import { wait } from "./operations/wait.ts";
 import type { CallerTransaction } from "./store/commit-in-caller.ts";
 
-export type { CustomAgent } from "../workers/crew.ts";
+export type { CustomAgent } from "../workers/context.ts";
 export type { WorkerOptions } from "../workers/worker.ts";
 export type { CustomCheck, CustomContext, CustomResult } from "./checks/custom.ts";
 export type { Correction } from "./core/correction.ts";

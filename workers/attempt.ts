@@ -1,93 +1,143 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { isUnavailable } from "../db/errors.ts";
+import { v7 as timeOrderedId } from "uuid";
+import { fetchChange, maskChange, NO_CHANGE } from "../src/checks/masked-change.ts";
+import { finishReason } from "../src/checks/results.ts";
+import { CheckScope, type SharedScope } from "../src/checks/scope.ts";
+import { Fault, faultOf, GatefleetError } from "../src/core/errors.ts";
 import type { Report } from "../src/core/machine/inputs.ts";
-import type { Transition } from "../src/core/machine/machine.ts";
-import type { Claim } from "../src/store/claimant.ts";
-import type { Store } from "../src/store/store.ts";
-import type { CheckLog } from "../src/store/unit.ts";
+import type { Claim } from "../src/store/claim-jobs.ts";
+import type { TaskCommand } from "../src/store/task-batch.ts";
+import type { CheckRun } from "../src/store/task-rows.ts";
+import { Interrupted, type JobHandler, type RunningJob } from "./running-job.ts";
 
-const RETRY_MS = 250;
-const MAX_TIMER_MS = 2 ** 31 - 1;
+/** A fetch that takes longer gives up its slot, so that a slow remote delays no other project. */
+const SLOW_FETCH_MS = 250;
+const SCAN_SECONDS = 1800;
 
-/** The attempt was stopped from outside. Its work says nothing about the change. */
-export class Interrupted extends Error {
-  override readonly name = "Interrupted";
+/** The handler for gates and corrections. `work` returns the attempt's last report. */
+export function cycleJob(work: (attempt: Attempt) => Promise<Report>): JobHandler {
+  return async (job) => {
+    const attempt = new Attempt(job, job.claimed.claim as Claim);
+    const last = await attempt.run(work);
+    return () => attempt.end(last);
+  };
 }
 
-/** Node makes the signal when it is first read, which an empty check would notice. So it is read only on demand. */
-export type Step = Pick<AbortController, "signal">;
-
-/** One claim of one job, from its start to its last report. */
+/** One claim of a cycle. Each of its reports carries its id, and is refused unless the cycle still has that. */
 export class Attempt {
+  readonly job: RunningJob;
   readonly claim: Claim;
-  /** Output that goes out with the next report. */
-  readonly logs: CheckLog[] = [];
-  interruption: Interrupted | undefined;
-  readonly #store: Store;
-  /** The worker has stopped, and no longer waits for the database. */
-  readonly #abandon: AbortSignal;
-  #abortStep: ((reason: Error) => void) | undefined;
+  readonly shared: SharedScope;
+  /** The check that the task's status names. */
+  announced: string | null;
+  /** Finished runs, which go out with the next report. */
+  readonly #runs: NonNullable<TaskCommand["runs"]> = [];
 
-  constructor(claim: Claim, store: Store, abandon: AbortSignal) {
+  constructor(job: RunningJob, claim: Claim) {
+    this.job = job;
     this.claim = claim;
-    this.#store = store;
-    this.#abandon = abandon;
+    this.shared = { task: claim.task, rules: claim.rules, gate: claim.cycle.gate, ...NO_CHANGE };
+    this.announced = claim.cycle.subagent;
   }
 
-  interrupt(why: string): void {
-    this.interruption ??= new Interrupted(why);
-    this.#abortStep?.(this.interruption);
+  async run(work: (attempt: Attempt) => Promise<Report>): Promise<Report> {
+    try {
+      if (this.job.context.draining) return { type: "hand_over", results: [] };
+      if (this.#runsAlone) await this.#resume("all");
+      return await work(this);
+    } catch (error) {
+      if (this.job.interruption) return { type: "hand_over", results: [] };
+      const fault = faultOf(error);
+      return { type: "fault", fault: { ...fault, reason: finishReason(fault.reason, this.shared.mask) } };
+    }
   }
 
-  /**
-   * Runs one piece of work. It ends at the time-out or on an interruption even if the work ignores
-   * its signal, once that has had `windDownMs` to end its processes.
-   */
-  step<Result>(
-    limit: { seconds: number; timedOut: () => Error; windDownMs: number },
-    work: (step: Step) => Result | Promise<Result>,
-  ): Promise<Result> {
-    if (this.interruption) return Promise.reject(this.interruption);
-    const controller = new AbortController();
-    let abortedBy: Error | undefined;
-    let timer: NodeJS.Timeout;
-    return new Promise<Result>((resolve, reject) => {
-      const abort = (this.#abortStep = (reason) => {
-        if (abortedBy) return;
-        abortedBy = reason;
-        clearTimeout(timer);
-        timer = setTimeout(reject, limit.windDownMs, reason);
-        controller.abort(reason);
-      });
-      timer = setTimeout(() => abort(limit.timedOut()), Math.min(limit.seconds * 1000, MAX_TIMER_MS));
-      // What work returns after it was told to stop may be only a part, so it does not count.
-      (async () => work(controller))().then(
-        (result) => (abortedBy ? reject(abortedBy) : resolve(result)),
-        (error: unknown) => reject(abortedBy ?? error),
-      );
-    }).finally(() => {
-      clearTimeout(timer);
-      this.#abortStep = undefined;
+  /** Fetches the round's change and scans it for the mask. Nothing of it may run before that. */
+  async openChange(): Promise<void> {
+    const { job, claim } = this;
+    const { task, rules } = claim;
+    if (rules.repo === null) return;
+    const change = await this.#whileFetching(fetchChange(job.context.services, claim, job.signal));
+    const timedOut = () =>
+      new Fault(`The change could not be read within ${SCAN_SECONDS} s.`, { transient: true });
+    const limit = { seconds: SCAN_SECONDS, timedOut, windDownMs: 0 };
+    Object.assign(
+      this.shared,
+      await this.openScope().run(limit, () => maskChange(change, rules.policy, job.signal)),
+    );
+    this.shared.workspaces = change?.repository.workspaces({
+      scope: task.projectId,
+      base: change.base,
+      head: change.head,
+      setup: rules.policy.setup,
+      passVariables: task.source !== "fork",
+      signal: job.signal,
+      log: () => {},
     });
   }
 
-  /** Makes a report durable, waiting through an outage. Throws Interrupted if the attempt no longer holds its cycle. */
-  async report(report: Report): Promise<Transition> {
+  /** A scope for the next run, which stops when the job is interrupted. */
+  openScope(): CheckScope {
+    const scope = new CheckScope(this.shared);
+    this.job.onInterrupt = (reason) => scope.stop(reason);
+    if (this.job.interruption) scope.stop(this.job.interruption);
+    return scope;
+  }
+
+  recordRun(name: string, { output, elapsedMs: durationMs }: CheckScope, outcome: CheckRun["outcome"]): void {
+    const { task, cycle } = this.claim;
+    const where = { round: task.round, gate: cycle.gate, head: task.head, workerId: cycle.workerId };
+    if (outcome || output)
+      this.#runs.push({ id: timeOrderedId(), name, outcome, output, durationMs, ...where });
+  }
+
+  /** Makes a report durable. Throws Interrupted if the attempt no longer holds its cycle. */
+  async report(report: Report): Promise<void> {
     const { task, attempt } = this.claim;
-    const key = { projectId: task.projectId, taskId: task.taskId };
-    const request = { key, input: { ...report, attempt }, logs: this.logs.splice(0) };
-    for (;;) {
-      try {
-        return await this.#store.committer.commit(request);
-      } catch (error) {
-        if (isUnavailable(error) && !this.#abandon.aborted) {
-          await sleep(RETRY_MS);
-          continue;
-        }
-        if (!isUnavailable(error) && (error as { code?: string }).code !== "conflict") throw error;
-        this.interrupt((error as Error).message);
-        throw new Interrupted((error as Error).message);
-      }
+    const command = { key: task, input: { ...report, attempt }, runs: this.#runs.splice(0) };
+    await this.job
+      .persist(() => this.job.context.services.store.committer.commit(command))
+      .catch((error: unknown) => {
+        throw error instanceof GatefleetError && error.code === "conflict"
+          ? this.job.interrupt(error.message)
+          : error;
+      });
+  }
+
+  /** Records the last report, or else why that cannot be done, and then lets go of the change and the trees. */
+  async end(last: Report): Promise<void> {
+    try {
+      await this.report(last);
+    } catch (error) {
+      if (error instanceof Interrupted) throw error;
+      await this.report({ type: "fault", fault: { ...faultOf(error), transient: false } });
+    } finally {
+      const { store } = this.job.context.services;
+      if (this.claim.rules.repo !== null) this.job.interrupt("The attempt has ended.");
+      await this.shared.workspaces
+        ?.close()
+        .catch((error: unknown) => store.logFault(error, "could not remove a checkout"));
     }
+  }
+
+  get #runsAlone(): boolean {
+    return this.claim.task.roundState.stalledOn === "other_jobs";
+  }
+
+  async #whileFetching<Result>(fetching: Promise<Result>): Promise<Result> {
+    if (this.#runsAlone) return fetching;
+    let stalled: Promise<unknown> | undefined;
+    const timer = setTimeout(() => {
+      this.job.releaseSlots();
+      stalled = this.report({ type: "stall", on: "fetch" }).catch(() => {});
+    }, SLOW_FETCH_MS);
+    const result = await fetching.finally(() => clearTimeout(timer));
+    if (stalled) await stalled.then(() => this.#resume("one"));
+    return result;
+  }
+
+  async #resume(slots: "one" | "all"): Promise<void> {
+    await this.job.acquireSlots(slots);
+    await this.report({ type: "stall", on: undefined });
+    this.announced = null;
   }
 }

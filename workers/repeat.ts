@@ -4,9 +4,13 @@ export interface Repeating {
   stop(): Promise<void>;
 }
 
+/** Node's timers take no longer delay. */
+const MAX_DELAY_MS = 2 ** 31 - 1;
+
 /** Runs `work` again and again, never twice at once. It must not reject, and may return another delay for the next run. */
 export function repeat(intervalMs: number, work: () => Promise<number | void>): Repeating {
-  let timer = setTimeout(run, intervalMs);
+  const runAfter = (delayMs: number) => setTimeout(run, Math.min(delayMs, MAX_DELAY_MS));
+  let timer = runAfter(intervalMs);
   let running: Promise<void> | undefined;
   let [hurried, stopped] = [false, false];
 
@@ -16,7 +20,7 @@ export function repeat(intervalMs: number, work: () => Promise<number | void>): 
     if (stopped || hurried) return;
     running = work().then((delayMs) => {
       running = undefined;
-      if (!stopped) timer = setTimeout(run, hurried ? 0 : (delayMs ?? intervalMs));
+      if (!stopped) timer = runAfter(hurried ? 0 : (delayMs ?? intervalMs));
     });
   }
 

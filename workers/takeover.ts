@@ -1,9 +1,8 @@
 import { isUnavailable } from "../db/errors.ts";
 import type { ReleaseCause } from "../src/core/machine/inputs.ts";
-import { keyOf } from "../src/core/names.ts";
-import { reclaimErrands } from "../src/store/errands.ts";
+import { type Job, readBackgroundJobs } from "../src/store/queue.ts";
 import type { Store } from "../src/store/store.ts";
-import type { Held, Patrol } from "../src/store/workers.ts";
+import type { AbsentWorker, HeldCycle } from "../src/store/workers.ts";
 
 /** How long a worker must look absent. One whose connection was cut has its lock back well within this. */
 const GRACE_MS = 350;
@@ -13,22 +12,24 @@ export const AFTER_PROBLEM_MS = 10_000;
 /** Releases the jobs of peers that stay absent. Every worker does this; the tasks' locks let only one succeed. */
 export class Takeover {
   readonly #store: Store;
-  #absentSince = new Map<string, number>();
+  #absentSinceMs = new Map<string, number>();
   readonly #running = new Map<string, Promise<void>>();
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  /** Takes what a patrol saw. Pass null after a failed patrol, since nothing is known of the time between. */
-  observe(absent: Patrol["absent"]): void {
-    const now = performance.now();
-    this.#absentSince = new Map(absent?.map(({ id }) => [id, this.#absentSince.get(id) ?? now]));
-    for (const worker of absent ?? []) {
-      if (now - (this.#absentSince.get(worker.id) ?? now) < GRACE_MS || this.#running.has(worker.id))
-        continue;
-      const running = this.#releaseAll(worker).finally(() => this.#running.delete(worker.id));
-      this.#running.set(worker.id, running);
+  /** Takes what a poll saw. Pass none while there is no connection, since nothing is known of that time. */
+  observe(absent: AbsentWorker[]): void {
+    const nowMs = performance.now();
+    this.#absentSinceMs = new Map(absent.map(({ id }) => [id, this.#absentSinceMs.get(id) ?? nowMs]));
+    for (const worker of absent) {
+      const { id } = worker;
+      if (nowMs - (this.#absentSinceMs.get(id) ?? nowMs) < GRACE_MS || this.#running.has(id)) continue;
+      this.#running.set(
+        id,
+        this.#takeOver(worker).finally(() => this.#running.delete(id)),
+      );
     }
   }
 
@@ -36,40 +37,29 @@ export class Takeover {
     await Promise.all(this.#running.values());
   }
 
-  /** Only what it held when it was seen absent: it may since have come back and claimed more. */
-  async #releaseAll({
-    id,
-    silent,
-    lostInOutage,
-    held,
-  }: NonNullable<Patrol["absent"]>[number]): Promise<void> {
-    const store = this.#store;
-    const cause = lostInOutage ? "database_outage" : silent ? "worker_silent" : "worker_died";
-    const [released] = await Promise.all([
-      releaseHeld(store, id, held ?? [], cause),
-      reclaimErrands(store, { worker: id }).catch((error: unknown) =>
-        store.logFault(error, `takeover from ${id} failed`),
-      ),
-    ]);
-    if (!released) this.#absentSince.set(id, performance.now() + AFTER_PROBLEM_MS);
+  /** It releases only the cycles that the poll saw: the worker may since have come back and claimed more. */
+  async #takeOver(worker: AbsentWorker): Promise<void> {
+    try {
+      await releaseJobs(this.#store, worker, await readBackgroundJobs(this.#store.db, { worker: worker.id }));
+    } catch (error) {
+      this.#store.logFault(error, `takeover from ${worker.id} failed`);
+      if (!isUnavailable(error)) this.#absentSinceMs.set(worker.id, performance.now() + AFTER_PROBLEM_MS);
+    }
   }
 }
 
-/** One cycle that cannot be released does not hold up the others. Returns false if there was such a one. */
-export async function releaseHeld(
-  store: Store,
-  worker: string,
-  held: Held[],
-  cause: ReleaseCause,
-): Promise<boolean> {
-  let released = true;
-  const release = ({ attempt, ...key }: Held) =>
-    store.committer
-      .commit({ key, input: { type: "release", worker, attempt, cause } })
-      .catch((error: unknown) => {
-        store.logFault(error, `could not release ${keyOf(key)}`);
-        released &&= isUnavailable(error);
-      });
-  await Promise.all(held.map(release));
-  return released;
+/** Queues a worker's cycles and background jobs again. One that fails does not hold up the others. */
+export async function releaseJobs(
+  { committer, queue }: Store,
+  { id: worker, cause, cycles }: { id: string; cause: ReleaseCause; cycles: HeldCycle[] | null },
+  jobs: Job[],
+): Promise<void> {
+  const releases = [
+    ...(cycles ?? []).map((key) =>
+      committer.commit({ key, input: { type: "release", worker, attempt: key.attempt, cause } }),
+    ),
+    ...jobs.map((job) => queue.requeue(job, 0)),
+  ];
+  await Promise.allSettled(releases);
+  await Promise.all(releases);
 }

@@ -1,25 +1,23 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
-import { WORK_QUEUES } from "../db/jobs.ts";
-import { toJson } from "../db/statement.ts";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { CustomCheck } from "../src/checks/custom.ts";
-import { WORKS } from "../src/core/cycle.ts";
 import type { TaskKey } from "../src/core/names.ts";
+import { abilitiesOf, functionName, parseRoutingKey } from "../src/core/routes.ts";
 import type { Services } from "../src/operations/services.ts";
-import { seedTick } from "../src/store/errands.ts";
+import { Scheduler } from "../src/store/scheduler.ts";
 import { sweep, sweepDeadlines } from "../src/store/sweep.ts";
-import { patrol } from "../src/store/workers.ts";
-import { applySubmissions } from "./apply-submissions.ts";
-import type { Crew, CustomAgent } from "./crew.ts";
-import { deliverNotifications } from "./deliver-notification.ts";
-import { Errands } from "./errands.ts";
-import { Presence } from "./presence.ts";
+import { poll } from "../src/store/workers.ts";
+import type { CustomAgent, WorkerContext } from "./context.ts";
+import { Heartbeat } from "./heartbeat.ts";
+import { JobRunner } from "./job-runner.ts";
+import { seedTicks } from "./jobs/rescue.ts";
 import { repeat, type Repeating } from "./repeat.ts";
-import { rescueTick } from "./rescue-tick.ts";
-import { Slots } from "./slots.ts";
 import { AFTER_PROBLEM_MS, Takeover } from "./takeover.ts";
 
-const PATROL_MS = 200;
+const POLL_MS = 200;
+/** A worker with no free slot asks for due routes only on every so many polls. */
+const POLLS_PER_LOOK_WHEN_FULL = 5;
 const PRUNE_MS = 60_000;
 /** Soon enough that a `run` of real tests prunes too. */
 const FIRST_PRUNE_MS = 3000;
@@ -40,156 +38,155 @@ export interface WorkerOptions {
 /** One member of the fleet. */
 export class Worker {
   readonly id = `${hostname()}-${process.pid}-${randomBytes(3).toString("hex")}`;
-  readonly #crew: Crew;
-  readonly #slots: Slots;
-  readonly #presence: Presence;
+  readonly #context: WorkerContext;
+  readonly #scheduler: Scheduler;
+  readonly #runner: JobRunner;
+  readonly #heartbeat: Heartbeat;
   readonly #takeover: Takeover;
-  readonly #errands: Errands[];
-  readonly #chores: Repeating[] = [];
-  #deadlinesFromMs = 0;
-  #stopped: Promise<void> | undefined;
+  readonly #isFleetMember: boolean;
+  readonly #timers = new Map<string, Repeating>();
+  readonly #stop = new AbortController();
+  #polls = 0;
+  #deadlineSweep: Promise<unknown> | undefined;
+  #stopping: Promise<void> | undefined;
 
   /** With `only`, it executes that task and nothing else. */
   constructor(services: Services, options: WorkerOptions, only?: TaskKey) {
-    const { concurrency = services.config.concurrency, checks = {}, agents = {} } = options;
-    const functions = { checks: new Map(Object.entries(checks)), agents: new Map(Object.entries(agents)) };
-    this.#crew = { services, ...functions, conversations: new Map(), draining: false };
-    this.#slots = new Slots(this.#crew, this.id, concurrency, only);
-    this.#takeover = new Takeover(services.store);
-    this.#errands = only
-      ? []
-      : [
-          new Errands(services, this.id, "gate-submit", applySubmissions, 128),
-          new Errands(services, this.id, "gate-notify", deliverNotifications, 64),
-          new Errands(services, this.id, "gate-rescue", rescueTick, 1),
-        ];
-    this.#presence = new Presence(
-      services,
-      { id: this.id, concurrency },
-      {
-        changed: (connected) => {
-          this.#slots.claimant.open = connected && !this.#crew.draining;
-          if (connected) this.#chores[0]?.now();
-        },
-        cutOff: () => this.#slots.interruptAll("The database has been out of reach for a whole heartbeat."),
-      },
+    const { concurrency = services.config.concurrency } = options;
+    const checks = new Map(Object.entries(options.checks ?? {}));
+    const agents = new Map(Object.entries(options.agents ?? {}));
+    const functions = [
+      ...[...checks.keys()].map((name) => functionName("check", name)),
+      ...[...agents.keys()].map((name) => functionName("agent", name)),
+    ];
+    const state = { conversations: new Map(), draining: false, stopped: this.#stop.signal };
+    this.#context = { workerId: this.id, services, checks, agents, ...state };
+    this.#scheduler = new Scheduler(
+      this.id,
+      abilitiesOf(this.id, functions, only),
+      concurrency,
+      services.store.rules,
     );
+    this.#runner = new JobRunner(this.#context, this.#scheduler);
+    this.#takeover = new Takeover(services.store);
+    this.#isFleetMember = !only;
+    const changed = (connected: boolean) => {
+      this.#scheduler.open = connected && !this.#context.draining;
+      if (connected) this.#timers.get("reconciling")?.now();
+    };
+    const cutOff = () => this.#runner.interrupt("The database has been out of reach for a whole heartbeat.");
+    this.#heartbeat = new Heartbeat(services, { id: this.id, concurrency }, { changed, cutOff });
   }
 
   /** Whether it is claiming jobs. False while the database is away, and once it is stopping. */
   get ready(): boolean {
-    return this.#slots.claimant.open;
+    return this.#scheduler.open;
   }
 
   /** Gates and agent runs in progress. */
   get running(): number {
-    return this.#slots.running;
+    return this.#runner.runningCycles;
   }
 
   /** @internal */
   async start(): Promise<void> {
-    const { store, config, cache } = this.#crew.services;
-    await store.boss();
-    await this.#presence.start();
+    const { services } = this.#context;
+    const { store, config, cache } = services;
+    await store.queue.boss();
+    await this.#heartbeat.start();
     store.signals.on("q", this.#onDue).on("s", this.#onStop).listen();
-    store.committer.claimants.add(this.#slots.claimant);
-    store.committer.wake();
+    store.committer.workers.set(this.#scheduler, (job) => this.#runner.start(job));
 
-    const refreshMs = (Math.min(config.heartbeatSeconds, config.staleAfterSeconds) * 1000) / 3;
-    const refresh = async () => {
-      await this.#slots.refresh();
+    this.#every(POLL_MS, "polling", () => this.#poll()).now();
+    const reconcileMs = (Math.min(config.heartbeatSeconds, config.staleAfterSeconds) * 1000) / 3;
+    this.#every(reconcileMs, "reconciling", async () => {
+      await this.#runner.reconcile();
       // Without signals, this is also how a superseded check learns that it must stop.
-      return store.signals.listening ? refreshMs : Math.min(refreshMs, 1000);
-    };
-    this.#every(refreshMs, "refresh", refresh).now();
-    const deadlines = this.#every(2 ** 30, "deadline sweep", async () => {
-      const { problems } = await sweepDeadlines(store);
-      // A row that cannot be handled stays overdue, and must not fill the log.
-      this.#deadlinesFromMs = problems.length > 0 ? performance.now() + AFTER_PROBLEM_MS : 0;
-    });
-    this.#every(PATROL_MS, "patrol", () => this.#patrol(deadlines)).now();
+      return store.signals.listening ? reconcileMs : Math.min(reconcileMs, 1000);
+    }).now();
     this.#every(FIRST_PRUNE_MS, "cache pruning", async () => {
       await (await cache()).prune().catch((error: unknown) => store.logFault(error, "cache pruning failed"));
       return PRUNE_MS;
     });
-    if (this.#errands.length > 0) {
-      const seconds = config.rescueIntervalSeconds;
-      this.#every(seconds * 400, "seeding the tick", () => seedTick(store, seconds)).now();
-    }
+    const seedMs = 0.4 * config.rescueIntervalSeconds * 1000;
+    if (this.#isFleetMember) this.#every(seedMs, "seeding the ticks", () => seedTicks(services)).now();
     await sweep(store).catch((error: unknown) => store.logFault(error, "sweep failed"));
   }
 
   /** Stops claiming, lets what is running finish within the grace, and hands over the rest. */
-  stop({ graceSeconds = this.#crew.services.config.shutdownGraceSeconds } = {}): Promise<void> {
+  stop({ graceSeconds = this.#context.services.config.shutdownGraceSeconds } = {}): Promise<void> {
     const graceMs = graceSeconds * 1000;
     const handOverMs = Math.min(HAND_OVER_MS, graceMs / 4);
     const timers = [
-      setTimeout(() => this.#handOver(), graceMs - handOverMs),
-      setTimeout(() => this.#slots.abandon(), graceMs - handOverMs / 4),
+      setTimeout(() => this.#runner.interrupt("The worker is stopping."), graceMs - handOverMs),
+      setTimeout(() => this.#stop.abort(), graceMs - handOverMs / 4),
     ];
     // A database that does not answer must not keep the process. Its peers will find what it held.
     const overdue = new Promise<void>((resolve) =>
       timers.push(setTimeout(resolve, Math.max(graceMs, MIN_STOP_MS))),
     );
     // A second call with a shorter grace hurries the first.
-    this.#stopped = Promise.race([this.#stopped ?? this.#windDown(), overdue]);
-    return this.#stopped.finally(() => timers.forEach(clearTimeout));
+    this.#stopping = Promise.race([this.#stopping ?? this.#drain(), overdue]);
+    return this.#stopping.finally(() => timers.forEach(clearTimeout));
   }
 
-  #handOver(): void {
-    this.#slots.interruptAll("The worker is stopping.");
-    for (const errands of this.#errands) errands.abort();
+  async #drain(): Promise<void> {
+    const { committer, signals } = this.#context.services.store;
+    this.#context.draining = true;
+    this.#scheduler.open = false;
+    await committer.settled();
+    committer.workers.delete(this.#scheduler);
+    await this.#runner.idle();
+    this.#stop.abort();
+    signals.off("q", this.#onDue).off("s", this.#onStop);
+    await Promise.all([...this.#timers.values()].map((timer) => timer.stop()));
+    await Promise.all([this.#takeover.settled(), this.#deadlineSweep]);
+    await this.#heartbeat.stop();
   }
 
-  async #windDown(): Promise<void> {
-    const { store } = this.#crew.services;
-    this.#crew.draining = true;
-    this.#slots.claimant.open = false;
-    store.committer.claimants.delete(this.#slots.claimant);
-    await store.committer.settled();
-    await Promise.all([this.#slots.idle(), ...this.#errands.map((errands) => errands.drain())]);
-    store.signals.off("q", this.#onDue).off("s", this.#onStop);
-    await Promise.all(this.#chores.map((chore) => chore.stop()));
-    await this.#takeover.settled();
-    await this.#presence.stop();
-  }
+  readonly #onStop = (jobId: string): void => this.#runner.interrupt("The cycle has moved on.", [jobId]);
 
-  readonly #onStop = (attempt: string): void => this.#slots.interrupt(attempt, "The cycle has moved on.");
-
-  readonly #onDue = (queue: string): void => {
-    const work = WORKS.find((candidate) => WORK_QUEUES[candidate] === queue);
-    if (work) this.#slots.claimant.due.add(work);
-    if (work) this.#crew.services.store.committer.wake();
-    else if (this.ready) this.#errands.find((errands) => errands.queue === queue)?.wake();
+  readonly #onDue = (routingKey: string): void => {
+    const route = parseRoutingKey(routingKey);
+    if (route) this.#scheduler.markDue(route);
+    this.#context.services.store.committer.wake();
   };
 
   /** Notices dead peers, passed deadlines, and due jobs of which no signal told. */
-  async #patrol(deadlines: Repeating): Promise<void> {
-    const { session, returnedAt } = this.#presence;
-    if (!session) return this.#takeover.observe(null);
-    const { claimant } = this.#slots;
-    const queues = [
-      ...(claimant.free > 0 ? Object.values(WORK_QUEUES) : []),
-      ...this.#errands.flatMap(({ queue, hasRoom }) => (hasRoom ? queue : [])),
-    ];
-    const ignored = toJson(claimant.ignoredLanes());
-    const [seen] = await patrol(session, {
+  async #poll(): Promise<void> {
+    const { session, returnedAt } = this.#heartbeat;
+    if (!session) return this.#takeover.observe([]);
+    const { slots, abilities, caps } = this.#scheduler;
+    const looks = slots.available > 0 || ++this.#polls % POLLS_PER_LOOK_WHEN_FULL === 0;
+    const [seen] = await poll(session, {
       worker: this.id,
       connectedAt: returnedAt,
-      queues: toJson(queues),
-      ignored,
+      abilities: looks ? [...abilities] : [],
     });
-    this.#takeover.observe(seen?.absent ?? null);
+    this.#takeover.observe(seen?.absent ?? []);
+    // A gate may have ended on another worker.
+    for (const capped of caps.values()) capped.full = false;
     seen?.due.forEach(this.#onDue);
-    if (seen?.overdue && performance.now() >= this.#deadlinesFromMs) deadlines.now();
+    if (seen?.overdue)
+      this.#deadlineSweep ??= this.#enforceDeadlines().finally(() => (this.#deadlineSweep = undefined));
+  }
+
+  async #enforceDeadlines(): Promise<void> {
+    const { store } = this.#context.services;
+    const report = await sweepDeadlines(store).catch((error: unknown) =>
+      store.logFault(error, "deadline sweep failed"),
+    );
+    // A row that cannot be handled stays overdue, and must not fill the log.
+    if (report?.problems.length)
+      await sleep(AFTER_PROBLEM_MS, null, { signal: this.#stop.signal }).catch(() => {});
   }
 
   #every(intervalMs: number, name: string, work: () => Promise<number | void>): Repeating {
-    const { store } = this.#crew.services;
-    const chore = repeat(Math.min(intervalMs, 2 ** 30), () =>
+    const { store } = this.#context.services;
+    const timer = repeat(intervalMs, () =>
       work().catch((error: unknown) => store.logFault(error, `${name} failed`)),
     );
-    this.#chores.push(chore);
-    return chore;
+    this.#timers.set(name, timer);
+    return timer;
   }
 }

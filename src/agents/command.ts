@@ -20,7 +20,8 @@ const PACK = ".git/fix.pack";
 
 export interface AgentRun {
   repository: Repository;
-  workspaces: Workspaces;
+  /** Opens a tree, which the caller gives back. */
+  workspace: Workspaces["open"];
   agent: Extract<Agent, { type: "command" }>;
   correction: Correction;
   /** The rejected commit's merge base. */
@@ -33,21 +34,17 @@ const agentFault = (reason: string) => new Fault(reason, { origin: "agent" });
 
 /** Runs the agent on the rejected commit. Returns the commit of its fix, which is then in the cache only. */
 export async function runCommandAgent(run: AgentRun): Promise<string> {
-  const { workspaces, agent, correction, signal, log } = run;
-  try {
-    // What setup did to tracked files must not become part of the fix.
-    const workspace = await workspaces.open({ restoreTracked: true, evenIfSetupFails: true });
-    const stdin = `${JSON.stringify(correction)}\n`;
-    const result = await workspace.run(agent, { timeoutSeconds: agent.timeoutSeconds, signal, stdin });
-    log(result.output);
-    throwIfOutOfSpace(result);
-    if (!succeeded(result)) throw agentFault(`The agent ${describeFailure(result)}`);
-    const commit = await collect(workspace, run);
-    await admit(commit, workspace, run);
-    return commit;
-  } finally {
-    await workspaces.release();
-  }
+  const { agent, correction, signal, log } = run;
+  // What setup did to tracked files must not become part of the fix.
+  const workspace = await run.workspace({ restoreTracked: true, evenIfSetupFails: true });
+  const stdin = `${JSON.stringify(correction)}\n`;
+  const result = await workspace.run(agent, { timeoutSeconds: agent.timeoutSeconds, signal, stdin });
+  log(result.output);
+  throwIfOutOfSpace(result);
+  if (!succeeded(result)) throw agentFault(`The agent ${describeFailure(result)}`);
+  const commit = await collect(workspace, run);
+  await admit(commit, workspace, run);
+  return commit;
 }
 
 /** Commits what is left and packs the new objects. The agent controlled this repository, so git runs in the sandbox. */

@@ -2,12 +2,14 @@ import type { Finding, Judgement } from "../core/findings.ts";
 import type { Change } from "../git/types.ts";
 import type { OpenOptions, Workspace } from "../workspace/types.ts";
 
-/** The cycle waits, without a slot, for something that only the outside can supply. */
-export type Parked = { outcome: "parked"; timeoutSeconds: number } & (
-  | { on: "external" }
-  /** `memory` stays in this worker, and comes back as `context.review.memory` if the answer finds it alive. */
-  | { on: "approval"; command: string; memory: unknown }
-);
+/** The cycle waits, without a slot, for a person to approve a command. */
+export interface Parked {
+  outcome: "parked";
+  timeoutSeconds: number;
+  command: string;
+  /** It stays in this worker, and comes back as `context.review.memory` if the answer finds the worker alive. */
+  memory: unknown;
+}
 
 /** How a check ends. A check that cannot judge throws a Fault, and is `broken`. */
 export type CheckEnding = Judgement | Parked;
@@ -36,7 +38,7 @@ export interface ReviewContext {
   tokensUsed: number;
   /** Durably adds to the task's tokens and returns the new total. */
   spend: (tokens: number) => Promise<number>;
-  /** What people have answered in this round, by whole command. */
+  /** What people have answered this reviewer in this round, by whole command. */
   answers: { command: string; approved: boolean; reason?: string }[];
   /** What this check parked with, if this worker still has it. */
   memory: unknown;

@@ -5,7 +5,7 @@ import { type Options, print } from "./output.ts";
 export async function migrate(options: Options): Promise<void> {
   const applied = await withApp(async ({ store, migrated }) => {
     // pg-boss brings its own schema up to date when it starts.
-    await store.boss();
+    await store.queue.boss();
     return migrated;
   });
   print(options, { applied }, () =>

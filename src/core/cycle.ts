@@ -24,7 +24,7 @@ export interface Cycle extends TaskKey {
   faults: number;
   dueAt: string | null;
   parked: "external" | "approval" | null;
-  /** A queued round's place in the line that projects share. */
+  /** The number of the submission that queued the round, until the round is started. */
   turn: number | null;
   insertedAt: string;
   updatedAt: string;

@@ -54,3 +54,10 @@ export function faultOf(error: unknown, origin: FaultDetails["origin"] = "infra"
   }
   return { transient: true, origin, reason: messageOf(error) };
 }
+
+/** A lasting fault, if there is one; otherwise the one that asks for the longest wait. */
+export function worstFault(faults: FaultDetails[]): FaultDetails | undefined {
+  const weight = ({ transient, retryAfterSeconds = 0 }: FaultDetails) =>
+    transient ? retryAfterSeconds : Number.MAX_VALUE;
+  return faults.toSorted((a, b) => weight(b) - weight(a))[0];
+}

@@ -23,10 +23,14 @@ export type TaskKey = z.infer<typeof taskKeySchema>;
 /** One string for a task. Ids hold no slash, so it is unique. */
 export const keyOf = ({ projectId, taskId }: TaskKey): string => `${projectId}/${taskId}`;
 
-/** Where a command agent's fix goes when there is no branch that it may move. */
-export function fixBranchOf(taskId: string): string {
+/**
+ * Where a command agent's fix goes when the change has no branch that it may move. The first is the usual name.
+ * The second is for when someone else is using that, such as another project on the same repository.
+ */
+export function fixBranchesOf({ projectId, taskId }: TaskKey): [usual: string, qualified: string] {
   // Ids allow three things that git's branch names do not.
-  return `gatefleet/${taskId.replaceAll(":", "%3A").replace(/\.(lock)?$/, "%2E$1")}`;
+  const escape = (id: string) => id.replaceAll(":", "%3A").replace(/\.(lock)?$/, "%2E$1");
+  return [`gatefleet/${escape(taskId)}`, `gatefleet-${escape(projectId)}/${escape(taskId)}`];
 }
 
 /** Parses a caller's input, or throws an error that names each field at fault. */

@@ -1,7 +1,6 @@
-import type { TaskEvent } from "./events.ts";
 import type { Transition } from "./machine/machine.ts";
 import type { Task } from "./task.ts";
-import { type TaskView, type Verdict, verdictOf, viewOf } from "./task-view.ts";
+import { type TaskView, verdictsIn, viewOf } from "./task-view.ts";
 
 /** The body of a `notify` webhook. `data.verdicts` holds only what this transition decided. */
 export interface Notification {
@@ -19,14 +18,10 @@ export function notificationOf(
   const asked = task.roundState.approval && task.roundState.approval.id !== before?.roundState.approval?.id;
   const moved = task.status !== before?.status || task.round !== before.round || task.head !== before.head;
   if (!moved && !asked) return null;
-  const { submissionPending: _, ...view } = viewOf(task, rules.policy, events.flatMap(verdictsIn), false);
+  const { submissionPending: _, ...view } = viewOf(task, rules.policy, verdictsIn(events), false);
   return {
     type: `task.${asked ? "approval_requested" : task.status}`,
     timestamp: new Date(events[0]?.at ?? task.updatedAt).toISOString(),
     data: { ...view, seq: task.seq },
   };
-}
-
-function verdictsIn({ gate, round, head, ...event }: TaskEvent): Verdict[] {
-  return event.type === "verdict" && gate ? [verdictOf({ gate, round, head }, event.data)] : [];
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { correctionSchema } from "./correction.ts";
-import { verdictFields } from "./events.ts";
+import { type TaskEvent, verdictFields } from "./events.ts";
 import { checkResultSchema } from "./findings.ts";
 import { gateSchema } from "./gates.ts";
 import type { Policy } from "./policy/policy.ts";
@@ -17,6 +17,12 @@ export function verdictOf(
   return note === undefined
     ? { gate, round, head, verdict, checks }
     : { gate, round, head, verdict, checks, note };
+}
+
+export function verdictsIn(events: TaskEvent[]): Verdict[] {
+  return events.flatMap(({ gate, round, head, ...event }) =>
+    event.type === "verdict" && gate ? verdictOf({ gate, round, head }, event.data) : [],
+  );
 }
 
 /** A task as a line of a list. */
@@ -36,6 +42,8 @@ export const taskViewSchema = taskSummarySchema.extend({
   base: z.string().nullable(),
   baseBranch: z.string().nullable(),
   branch: z.string().nullable(),
+  /** The branch that has the head, if a `command` agent made it. */
+  fixBranch: z.string().nullable(),
   description: z.string().nullable(),
   agent: z.enum(["external", "command", "webhook", "custom"]),
   corrections: z.object({ qa: z.number(), secops: z.number() }),
@@ -67,6 +75,7 @@ export function viewOf(
     base: task.base,
     baseBranch: task.baseBranch,
     branch: task.branch,
+    fixBranch: task.state.fixBranch ?? null,
     round: task.round,
     description: task.description,
     agent: agentOf(task, policy).type,

@@ -23,6 +23,11 @@ export interface Rules {
   /** Null when heads are opaque revisions. */
   repo: string | null;
   policy: Policy;
+  /**
+   * Why this version cannot read the stored policy, which a newer one may have written. `policy` is then as
+   * it was stored: good enough to record results and show the task, but not to judge by.
+   */
+  unreadable?: string;
 }
 
 /** What a round judges. */
@@ -41,7 +46,10 @@ export interface Revision {
  */
 export type Source = "direct" | "run" | "forge" | "fork";
 
+/** A person's answer holds for the one reviewer that asked, since each reviewer has its own grants. */
 export interface Answer {
+  gate: Gate;
+  check: string;
   command: string;
   approved: boolean;
   reason?: string;
@@ -62,11 +70,15 @@ export interface RoundState {
   delivered?: boolean;
   /** Why the last attempt could not finish, while its retry is not yet due. */
   fault?: string;
+  /** What the running attempt is waiting for before it can begin. */
+  stalledOn?: "fetch" | "other_jobs";
+  /** Why a worker left the job to its peers. */
+  declined?: string;
   /** The gate at which the task was blocked. */
   blockedAt?: Gate;
   /** The cap's block, if the task was cancelled while under it. */
   cap?: { gate: Gate; reason: string };
-  /** The head was recorded after the cap blocked the task, so no gate has seen it. */
+  /** The head, base or policy was recorded after the cap blocked the task, so no gate has seen them together. */
   unjudged?: boolean;
 }
 
@@ -78,13 +90,15 @@ export interface Waiver {
 
 /** What outlives a round. */
 export interface TaskState {
-  /** The place of the latest submission in the order of all submissions. */
+  /** The latest submission's number in the sequence of all submissions. */
   ticket: number;
   /** The head that was last submitted. It differs from the task's once a command agent has fixed it. */
   submitted: string;
+  /** The branch that has the head, if a command agent made it. */
+  fixBranch?: string;
   /** The value of `tokensUsed` at the last `retry`, from which the budget counts. */
   budgetFrom?: number;
-  /** Gates that an operator waived for the current head. */
+  /** Gates that an operator waived for the current head, base and policy. */
   waivers?: Waiver[];
 }
 
@@ -119,9 +133,4 @@ export function gateOf({ status }: Pick<Task, "status">): Gate | null {
 
 export function agentOf(task: Pick<Task, "source">, policy: Policy): Policy["agent"] {
   return task.source === "fork" ? { type: "external" } : policy.agent;
-}
-
-/** Results that stand for the rest of their round. */
-export function isReusable({ outcome }: CheckResult): boolean {
-  return outcome === "passed" || outcome === "failed";
 }

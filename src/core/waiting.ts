@@ -1,8 +1,8 @@
 import { type Cycle, workOf } from "./cycle.ts";
 import { isError } from "./findings.ts";
 import { GATE_NAMES } from "./gates.ts";
-import { functionsFor } from "./lanes.ts";
 import type { State } from "./machine/draft.ts";
+import { functionsFor } from "./routes.ts";
 import { firstLine, plural } from "./text.ts";
 
 /** Finishes the sentence "The task is waiting on …". Null when it waits on nothing. */
@@ -15,7 +15,12 @@ export function describeWait(state: State): string | null {
   }
   if (cycle?.dueAt) return `a retry at ${cycle.dueAt}, after: ${firstLine(task.roundState.fault ?? "", 300)}`;
 
-  const { correction, approval } = task.roundState;
+  const { correction, approval, stalledOn } = task.roundState;
+  if (cycle?.attempt && stalledOn === "fetch")
+    return `the repository, from which ${cycle.workerId} is fetching the change`;
+  if (cycle?.attempt && stalledOn === "other_jobs") {
+    return `${cycle.workerId}, to finish its other jobs: after losing ${plural(cycle.losses, "worker")}, the change runs alone`;
+  }
   if (approval) return `a person, to approve or deny ${JSON.stringify(firstLine(approval.command, 200))}`;
   if (cycle?.parked) return `the result of the external check "${cycle.subagent}"`;
   if (correction && (!cycle || cycle.attempt)) {
@@ -30,6 +35,8 @@ export function describeWait(state: State): string | null {
 function describeQueue(state: State, cycle: Cycle): string {
   const work = workOf(cycle) ?? "qa";
   const purpose = work === "correct" ? "to deliver the correction" : `to run ${GATE_NAMES[work]}`;
+  const { declined } = state.task.roundState;
+  if (declined) return `a worker of a newer version, ${purpose}. ${firstLine(declined, 300)}`;
   if (state.task.source === "run") return `\`gatefleet run\`, ${purpose}`;
   if (cycle.workerId) return `a free slot on ${cycle.workerId}, to go on with the review`;
   const functions = functionsFor(state, work);

@@ -8,9 +8,22 @@ export interface Fix {
   repository: Repository;
   commit: string;
   branch: string;
-  /** The rejected commit, which the branch must still be at. Null for gatefleet's own branch. */
+  /** The commit that the branch must still be at. Null if it must not exist. */
   expected: string | null;
   signal: AbortSignal;
+}
+
+/** The usual branch for a task's fixes, unless it is at a commit that is not one of the task's own. */
+export async function chooseFixBranch(
+  { repository, signal }: Pick<Fix, "repository" | "signal">,
+  [usual, qualified]: [string, string],
+  ownCommits: string[],
+): Promise<Pick<Fix, "branch" | "expected">> {
+  const names = [usual, qualified].map((branch) => `refs/heads/${branch}`);
+  const { refs } = await listRemote(repository.remote, names, signal).catch(asFault);
+  const [usualTip = null, qualifiedTip = null] = names.map((name) => refs.get(name));
+  const isFree = usualTip === null || ownCommits.includes(usualTip);
+  return isFree ? { branch: usual, expected: usualTip } : { branch: qualified, expected: qualifiedTip };
 }
 
 /**
@@ -25,7 +38,7 @@ export async function pushFix(fix: Fix): Promise<"pushed" | "superseded" | "miss
 
   const tip = await readTip();
   if (tip === commit) return "pushed";
-  if (expected !== null && tip !== expected) return "superseded";
+  if ((tip ?? null) !== expected) return "superseded";
   if (!(await obtain(fix))) return "missing";
 
   const local = isLocal(remote) || remote.url.startsWith("file://");

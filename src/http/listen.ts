@@ -7,7 +7,7 @@ import { GatefleetError, messageOf } from "../core/errors.ts";
 import { startMetrics } from "../operations/metrics.ts";
 import type { Services } from "../operations/services.ts";
 import { tokenFinder } from "../operations/tokens.ts";
-import { batched } from "../store/batch.ts";
+import { batched } from "../store/batched.ts";
 import { HttpError } from "./http-error.ts";
 import type { Router, ServerContext } from "./route.ts";
 

@@ -64,7 +64,7 @@ export async function listApprovals(
   input: unknown = {},
 ): Promise<Approval[]> {
   const { projectId } = parseInput(projectFilterSchema, input);
-  return within(authorize(caller, "read", projectId), await readApprovals(store.db, { id: null }));
+  return within(authorize(caller, "read", projectId), await readApprovals(store.db));
 }
 
 const answering =
@@ -73,7 +73,7 @@ const answering =
     const { id, reason } = parseInput(answerSchema, input);
     const scope = authorize(caller, "answerApproval");
     // Another project's approval gets the same answer as one that never existed.
-    const [approval] = within(scope, await readApprovals(services.store.db, { id }));
+    const [approval] = within(scope, await readApprovals(services.store.db, id));
     if (approval) return act(services, approval, { type: "answer", id, approved, by: caller.name, reason });
     throw new GatefleetError(
       "not_found",

@@ -1,8 +1,7 @@
 import { z } from "zod";
 import { GatefleetError } from "../core/errors.ts";
 import { parseInput } from "../core/names.ts";
-import { type DeliverySummary, listUndelivered, reopenDelivery } from "../store/deliveries.ts";
-import { addErrands, announce } from "../store/errands.ts";
+import { type DeliverySummary, listUndelivered, notifyJobOf, reopenDelivery } from "../store/deliveries.ts";
 import { authorize, type Caller, projectFilterSchema } from "./permissions.ts";
 import type { Services } from "./services.ts";
 
@@ -17,18 +16,17 @@ export async function listDeliveries(
   input: unknown,
 ): Promise<DeliverySummary[]> {
   const projectId = authorize(caller, "manageDeliveries", parseInput(projectFilterSchema, input).projectId);
-  return (await listUndelivered(store.db, { projectId, limit: MAX_LISTED })).map(({ delivery }) => delivery);
+  return listUndelivered(store.db, projectId, MAX_LISTED);
 }
 
 /** Sends a notification again, under the same id. */
 export async function redeliver({ store }: Services, caller: Caller, input: unknown): Promise<void> {
   const { id } = parseInput(deliverySchema, input);
   const projectId = authorize(caller, "manageDeliveries");
-  const boss = await store.boss();
+  await store.queue.boss();
   await store.db.transaction(async (tx) => {
-    const streams = await reopenDelivery(tx, { id, projectId });
+    const streams = await reopenDelivery(tx, id, projectId);
     if (streams.length === 0) throw new GatefleetError("not_found", `There is no delivery ${id}.`);
-    await addErrands(tx, boss, "gate-notify", streams);
-    await announce(tx, { queue: "gate-notify" });
+    await store.queue.enqueue(tx, streams.map(notifyJobOf));
   });
 }

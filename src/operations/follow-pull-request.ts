@@ -1,4 +1,3 @@
-import { toJson } from "../../db/statement.ts";
 import type { TaskKey } from "../core/names.ts";
 import type { Revision, Rules } from "../core/task.ts";
 import { clip } from "../core/text.ts";
@@ -19,7 +18,7 @@ export async function followPullRequest(
   signal: AbortSignal,
 ): Promise<void> {
   const { db, committer } = services.store;
-  const [known] = await readFollowed(db, { projectId: key.projectId, taskIds: toJson([key.taskId]) });
+  const [known] = await readFollowed(db, key.projectId, [key.taskId]);
   const step = nextStep(pull, known, rules.policy);
   if (!step) return;
   if (step.type === "cancel") {

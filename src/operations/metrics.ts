@@ -1,5 +1,4 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
-import { toJson } from "../../db/statement.ts";
 import type { TaskEvent } from "../core/events.ts";
 import type { Status } from "../core/task.ts";
 import { countTasks, countUnsettled } from "../store/overview.ts";
@@ -64,9 +63,9 @@ function eventCounter(registry: Registry): (event: TaskEvent) => void {
 async function measureFleet(services: Services, caller: Caller): Promise<Registry> {
   const { db } = services.store;
   const { workers, queues, sweep } = await getFleet(services, caller);
-  const [open, [unsettled]] = await Promise.all([
-    countTasks(db, { projectId: null, statuses: toJson(OPEN_STATUSES), cap: null }),
-    countUnsettled(db, {}),
+  const [open, unsettled] = await Promise.all([
+    countTasks(db, null, OPEN_STATUSES, Number.MAX_SAFE_INTEGER),
+    countUnsettled(db),
   ]);
   const registry = new Registry();
   const gauge = (name: string, help: string, ...labelNames: string[]) =>
@@ -84,16 +83,16 @@ async function measureFleet(services: Services, caller: Caller): Promise<Registr
   const slots = gauge("slots", "The living workers' slots.", "state");
   for (const { running, concurrency } of [{ running: 0, concurrency: 0 }, ...workers]) {
     slots.inc({ state: "busy" }, running);
-    slots.inc({ state: "free" }, concurrency - running);
+    slots.inc({ state: "free" }, Math.max(concurrency - running, 0));
   }
   gauge("workers", "Living workers.").set(workers.length);
   gauge("last_sweep_timestamp_seconds", "When the last sweep ended; 0 before the first.").set(
     sweep ? Date.parse(sweep.at) / 1000 : 0,
   );
   gauge("last_sweep_problems", "Rows that the last sweep could not handle.").set(sweep?.problems.length ?? 0);
-  gauge("approvals_waiting", "Commands that await a person's answer.").set(unsettled?.approvals ?? 0);
+  gauge("approvals_waiting", "Commands that await a person's answer.").set(unsettled.approvals);
   const deliveries = gauge("deliveries", "Notifications that are not delivered.", "state");
-  deliveries.set({ state: "failed" }, unsettled?.failedDeliveries ?? 0);
-  deliveries.set({ state: "pending" }, unsettled?.pendingDeliveries ?? 0);
+  deliveries.set({ state: "failed" }, unsettled.failedDeliveries);
+  deliveries.set({ state: "pending" }, unsettled.pendingDeliveries);
   return registry;
 }

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { toJson } from "../../db/statement.ts";
 import { parseInput } from "../core/names.ts";
 import { type Status, STATUSES } from "../core/task.ts";
 import * as read from "../store/overview.ts";
@@ -15,19 +14,14 @@ export async function countTasks(
   input: unknown,
 ): Promise<Map<Status, number>> {
   const projectId = authorize(caller, "read", parseInput(projectFilterSchema, input).projectId);
-  const rows = await read.countTasks(store.db, { projectId, statuses: toJson(STATUSES), cap: COUNT_CAP });
+  const rows = await read.countTasks(store.db, projectId, STATUSES, COUNT_CAP);
   return new Map(rows.map(({ status, tasks }) => [status, tasks]));
 }
 
 /** What all projects share: workers, queues and the sweep. */
 export async function getFleet({ store: { db } }: Services, caller: Caller) {
   authorize(caller, "readFleet");
-  const [workers, queues, [sweep]] = await Promise.all([
-    read.readWorkers(db, {}),
-    read.readQueues(db, {}),
-    read.readLastSweep(db, {}),
-  ]);
-  return { workers, queues, sweep };
+  return read.readFleet(db);
 }
 
 /** The latest takeovers and rescues of the past week. */
@@ -37,7 +31,7 @@ export async function listRescues(
   input: unknown,
 ): Promise<read.RescueRow[]> {
   const projectId = authorize(caller, "read", parseInput(projectFilterSchema, input).projectId);
-  return read.readRescues(store.db, { projectId });
+  return read.readRescues(store.db, projectId);
 }
 
 export const RANGES = {
@@ -51,5 +45,5 @@ const rangeSchema = z.enum(["hour", "day", "week"]).default("day");
 export async function getActivity({ store }: Services, caller: Caller, input: unknown) {
   const { range, ...filter } = parseInput(projectFilterSchema.extend({ range: rangeSchema }), input);
   const projectId = authorize(caller, "read", filter.projectId);
-  return { range, buckets: await read.readActivity(store.db, { projectId, ...RANGES[range] }) };
+  return { range, buckets: await read.readActivity(store.db, projectId, RANGES[range]) };
 }

@@ -48,7 +48,7 @@ export async function showProjects(
 
 /** Internal: it checks no permission. Users call `showProjects`. */
 export async function listProjects({ store }: Services): Promise<ProjectView[]> {
-  const projects = await readProjects(store.db, store.rules);
+  const projects = await readProjects(store);
   return projects.map(({ id, rules: { repo, policy } }) => ({ id, repo, policy }));
 }
 

@@ -1,3 +1,4 @@
+import { Fault } from "../core/errors.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
 import type { ForgeRepository } from "../forge/forge.ts";
 import { FORGES } from "../forge/forges.ts";
@@ -5,6 +6,7 @@ import { branchNameOf } from "../forge/next-step.ts";
 import { type Summary, summaryOf, type SummaryState } from "../forge/summary.ts";
 import { pullNumberOf } from "../forge/task-id.ts";
 import { readPreviousHead, readSharing } from "../store/pull-requests.ts";
+import { listProjects } from "../store/rules.ts";
 import { followPullRequest } from "./follow-pull-request.ts";
 import type { Services } from "./services.ts";
 import { getTask, viewOfRecord } from "./tasks.ts";
@@ -26,11 +28,13 @@ export async function publishPullRequest(
   const { store, config } = services;
   const key = { projectId, taskId };
   const number = pullNumberOf(taskId);
-  const { rulesId } = await store.readForSubmit(projectId);
-  const rules = rulesId ? await store.rules.get(store.db, rulesId) : undefined;
+  const rules = (await listProjects(store, projectId))[0]?.rules;
   if (!number || !rules?.repo || !rules.policy.forge) {
     return store.logger?.warn({ project: projectId, task: taskId }, `${keyOf(key)} is no longer on a forge`);
   }
+
+  // The retry may reach a worker that knows the policy.
+  if (rules.unreadable) throw new Fault(rules.unreadable, { transient: true });
 
   const settings = rules.policy.forge;
   const repository = FORGES[settings.type].open(rules.repo, settings, signal);
@@ -42,7 +46,7 @@ export async function publishPullRequest(
   const target = { projectId, base: branchNameOf(baseBranch) };
   await publishCommit(services, repository, { ...target, head });
   // Another pull request may still be at this one's previous commit, whose status must now show only that one.
-  for (const previous of await readPreviousHead(store.db, { ...key, head })) {
+  for (const previous of await readPreviousHead(store.db, key, head)) {
     await publishCommit(services, repository, { ...target, ...previous });
   }
   await repository.putComment(
@@ -85,7 +89,7 @@ async function summaryOfCommit(
   { projectId, head, base }: StatusTarget,
 ): Promise<Summary | undefined> {
   const ranked: { rank: number; taskId: string; summary: Summary }[] = [];
-  for (const { taskId, source } of await readSharing(services.store.db, { projectId, head })) {
+  for (const { taskId, source } of await readSharing(services.store.db, projectId, head)) {
     const task = await getTask(services, { projectId, taskId });
     if (task.head !== head || branchNameOf(task.baseBranch ?? "") !== base) continue;
     const summary = summaryOf(task, services.config.publicUrl);

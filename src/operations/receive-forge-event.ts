@@ -3,7 +3,7 @@ import type { TaskKey } from "../core/names.ts";
 import type { ForgeSettings, WebhookRequest } from "../forge/forge.ts";
 import { FORGES } from "../forge/forges.ts";
 import { taskIdOf } from "../forge/task-id.ts";
-import { queueVisits } from "../store/pull-requests.ts";
+import { queueReconciliations } from "../store/pull-requests.ts";
 import { listProjects } from "../store/rules.ts";
 import type { Services } from "./services.ts";
 
@@ -15,7 +15,7 @@ export async function receiveForgeEvent(
   const forge = FORGES[event.type];
   const isSignedWith = forge.verifyWebhook(event);
   const unset = new Set<string>();
-  const signers = (await listProjects(store.db, store.rules)).flatMap(({ id, rules: { repo, policy } }) => {
+  const signers = (await listProjects(store)).flatMap(({ id, rules: { repo, policy } }) => {
     const settings = policy.forge;
     if (!repo || settings?.type !== event.type || !settings.webhookSecretEnv) return [];
     const secret = process.env[settings.webhookSecretEnv]?.trim();
@@ -38,6 +38,6 @@ export async function receiveForgeEvent(
   const keys = signers
     .filter(({ repository }) => repository.toLowerCase() === changed.repository.toLowerCase())
     .map(({ id }) => ({ projectId: id, taskId: taskIdOf(changed.number) }));
-  await queueVisits(store, keys, { urgent: true });
+  await queueReconciliations(store, keys, { urgent: true });
   return keys;
 }

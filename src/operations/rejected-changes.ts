@@ -17,7 +17,7 @@ export async function refuseMovedChange(
 ): Promise<void> {
   if (repo === null) return;
   const { store } = services;
-  const rejected = await readRejectedTasks(store.db, key);
+  const rejected = await readRejectedTasks(store.db, key.projectId);
   if (rejected.every(({ taskId }) => taskId === key.taskId)) return;
 
   const repository = await services.repository(repo, policy);

@@ -22,11 +22,12 @@ export async function applyRetention({ store, config }: Services, signal: AbortS
 
   const removed = {
     tasks: await purge(old.purgeTasks, config.taskRetentionDays),
-    logs: await purge(old.purgeLogs, config.logRetentionDays),
+    logs: await purge(old.purgeCheckRuns, config.logRetentionDays),
     deliveries: await purge(old.purgeDeliveries, config.logRetentionDays),
     submissions: await purge(old.purgeSubmissions, config.logRetentionDays),
   };
-  await deleteExpiredTokens(store.db, {});
+  await deleteExpiredTokens(store.db);
+  await old.deleteUnusedTaskLocks(store.db);
   if (Object.values(removed).some(Boolean)) store.logger?.info(removed, "retention removed rows");
   return removed;
 }

@@ -1,19 +1,18 @@
 import { z } from "zod";
-import { openMask } from "../checks/scene.ts";
+import { openMask } from "../checks/masked-change.ts";
 import { Fault, GatefleetError } from "../core/errors.ts";
 import type { Submit } from "../core/machine/inputs.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
 import type { Revision, Rules, Source } from "../core/task.ts";
-import { type TaskView, viewOf } from "../core/task-view.ts";
-import { type CallerTransaction, commitInCaller, executorOf } from "../store/commit-in-caller.ts";
-import { readRecords } from "../store/read-tasks.ts";
+import { type TaskView, verdictsIn, viewOf } from "../core/task-view.ts";
+import { type CallerTransaction, commitInCaller } from "../store/commit-in-caller.ts";
 import { unknownProject } from "../store/rules.ts";
-import type { Request } from "../store/unit.ts";
+import type { TaskCommand } from "../store/task-batch.ts";
 import { authorize, type Caller, may } from "./permissions.ts";
 import { refuseMovedChange } from "./rejected-changes.ts";
 import type { Services } from "./services.ts";
-import { getTask, viewOfRecord } from "./tasks.ts";
+import { getTask } from "./tasks.ts";
 
 export const submissionSchema = z.object({
   head: refSchema,
@@ -42,22 +41,22 @@ export async function submit(
   services: Services,
   caller: Caller,
   input: unknown,
-  options: { tx?: CallerTransaction } = {},
+  { tx }: { tx?: CallerTransaction } = {},
 ): Promise<TaskView> {
   const { store } = services;
   const submission = parseInput(inputSchema, input);
   authorize(caller, "submit", submission.projectId);
   const pin = (rules: Rules) => pinForCaller(services, caller, submission, rules);
-  const request = await prepare(services, submission, { by: caller.name, pin });
-  if (options.tx) {
-    const tx = await executorOf(options.tx);
-    await commitInCaller(store, tx, request);
-    const [record] = await readRecords(tx, [request.key]);
-    return viewOfRecord(services, request.key, record);
-  }
-  const { task, rules, events } = await store.committer.commit(request);
-  // A new task has no history to read.
-  return task.seq === events.length ? viewOf(task, rules.policy, [], false) : getTask(services, task);
+  const command = await prepare(services, submission, { by: caller.name, pin });
+  const { task, rules, events } = await (tx
+    ? commitInCaller(store, tx, command)
+    : store.committer.commit(command));
+  const isNew = task.seq === events.length;
+  if (!isNew && !tx) return getTask(services, task);
+  // Only the caller's transaction can read what it has just written, so that is added to what others can.
+  const history = isNew ? undefined : await store.readRecord(task);
+  const verdicts = [...(history?.verdicts ?? []), ...verdictsIn(events)];
+  return viewOf(task, rules.policy, verdicts, history?.submission?.state === "pending");
 }
 
 /** Internal: it checks no permission. Users call `submit`. */
@@ -69,13 +68,17 @@ export async function applySubmission(
   return services.store.committer.commit(await prepare(services, parseInput(inputSchema, input), options));
 }
 
-async function prepare(services: Services, submission: Submission, options: SubmitOptions): Promise<Request> {
+async function prepare(
+  services: Services,
+  submission: Submission,
+  options: SubmitOptions,
+): Promise<TaskCommand> {
   const { store } = services;
   const { projectId, taskId } = submission;
   const { by, source = "direct", reopen, submissionId, signal } = options;
-  const latest = await store.readForSubmit(projectId);
+  const latest = await store.drawTicket(submission);
   if (!latest.rulesId) throw unknownProject(projectId);
-  const rules = options.rules ?? (await store.rules.get(store.db, latest.rulesId));
+  const rules = options.rules ?? (await store.rules.get(latest.rulesId));
   const revision = await (options.pin?.(rules) ?? pinRevision(services, rules, submission, signal));
   const description =
     submission.description && (await maskDescription(services, rules, revision, submission.description));

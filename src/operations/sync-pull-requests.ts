@@ -1,12 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { toJson } from "../../db/statement.ts";
 import { messageOf } from "../core/errors.ts";
 import type { Rules } from "../core/task.ts";
 import type { ForgeRepository, PullRequest } from "../forge/forge.ts";
 import { FORGES } from "../forge/forges.ts";
 import { nextStep } from "../forge/next-step.ts";
 import { taskIdOf } from "../forge/task-id.ts";
-import { queueVisits, readFollowed, readUnfinished, readUnpublished } from "../store/pull-requests.ts";
+import {
+  queueReconciliations,
+  readFollowed,
+  readUnfinished,
+  readUnpublished,
+} from "../store/pull-requests.ts";
 import { listProjects, type Project } from "../store/rules.ts";
 import type { Services } from "./services.ts";
 
@@ -39,8 +43,8 @@ export async function syncPullRequests(services: Services, signal: AbortSignal):
   const countByApiUrl = new Map<string, number>();
 
   async function sync(project: Project): Promise<void> {
-    const { repo, policy } = project.rules;
-    if (!repo || !policy.forge) return;
+    const { repo, policy, unreadable } = project.rules;
+    if (!repo || !policy.forge || unreadable) return;
     const state = stateOf(project);
     if (state.running) return;
     state.running = true;
@@ -60,7 +64,7 @@ export async function syncPullRequests(services: Services, signal: AbortSignal):
     }
   }
 
-  const projects = await listProjects(store.db, store.rules);
+  const projects = await listProjects(store);
   const waitMs = Math.min((config.rescueIntervalSeconds * 1000) / 2, MAX_WAIT_MS);
   const timer = new AbortController();
   await Promise.race([Promise.all(projects.map(sync)), sleep(waitMs, undefined, { signal: timer.signal })]);
@@ -91,18 +95,18 @@ async function syncProject(
     pulls.set(taskIdOf(pull.number), pull);
   }
 
-  const followed = await readFollowed(store.db, { projectId, taskIds: toJson([...pulls.keys()]) });
+  const followed = await readFollowed(store.db, projectId, [...pulls.keys()]);
   const tasks = new Map(followed.map((task) => [task.taskId, task]));
   const differing = [...pulls].filter(([taskId, pull]) => nextStep(pull, tasks.get(taskId), policy));
   const taskIds = new Set(differing.map(([taskId]) => taskId));
-  for (const { taskId } of await readUnfinished(store.db, { projectId })) {
+  for (const { taskId } of await readUnfinished(store.db, projectId)) {
     if (!pulls.has(taskId)) taskIds.add(taskId);
   }
-  for (const { taskId } of await readUnpublished(store.db, { projectId })) {
+  for (const { taskId } of await readUnpublished(store.db, projectId)) {
     if (pulls.has(taskId)) taskIds.add(taskId);
   }
   const keys = [...taskIds].map((taskId) => ({ projectId, taskId }));
-  await queueVisits(store, keys, { urgent: false });
+  await queueReconciliations(store, keys, { urgent: false });
   // While a closed pull request disagrees with its task, the next sync must look back far enough to list it again.
   if (differing.every(([, pull]) => pull.state === "open")) state.syncedAtMs = startedAtMs;
 }

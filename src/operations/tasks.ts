@@ -30,7 +30,7 @@ export async function viewOfRecord(
 ): Promise<TaskView> {
   const { task, verdicts, submission } = record ?? {};
   if (task) {
-    const { policy } = await store.rules.get(store.db, task.rulesId);
+    const { policy } = await store.rules.get(task.rulesId);
     return viewOf(task, policy, verdicts ?? [], submission?.state === "pending");
   }
   if (submission?.state === "refused") throw refusedSubmission(key, submission);
@@ -98,9 +98,9 @@ export async function getEvents(services: Services, caller: Caller, input: unkno
 
 /** What checks, `setup` and the agent printed, masked and oldest first: in one round, or in all. */
 export async function getLogs(services: Services, caller: Caller, input: unknown) {
-  const { round = null, ...key } = parseInput(taskKeySchema.extend({ round: position.optional() }), input);
+  const { round, ...key } = parseInput(taskKeySchema.extend({ round: position.optional() }), input);
   authorize(caller, "read", key.projectId);
-  const logs = await read.readLogs(services.store.db, { ...key, round });
+  const logs = await read.readLogs(services.store.db, key, round);
   if (logs.length === 0) await getTask(services, key);
   return logs;
 }

@@ -1,10 +1,10 @@
 import { hash, randomBytes } from "node:crypto";
 import { z } from "zod";
 import { ROLES } from "../../db/schema.ts";
-import type { Executor } from "../../db/statement.ts";
+import type { Connection } from "../../db/statement.ts";
 import { GatefleetError } from "../core/errors.ts";
 import { idSchema, parseInput } from "../core/names.ts";
-import { batched } from "../store/batch.ts";
+import { batched } from "../store/batched.ts";
 import { hasProject, unknownProject } from "../store/rules.ts";
 import {
   deleteToken,
@@ -38,10 +38,10 @@ const grantSchema = z.object({
 // A secret has 256 random bits, so a slow hash would add nothing.
 const hashOf = (secret: string) => hash("sha256", secret, "base64url");
 
-async function issue(db: Executor, grant: Omit<NewToken, "id" | "hash">): Promise<Issued> {
+async function issue(db: Connection, grant: Omit<NewToken, "id" | "hash">): Promise<Issued> {
   const token = `gf_${randomBytes(32).toString("hex")}`;
   const [row] = await insertToken(db, { ...grant, id: randomBytes(6).toString("hex"), hash: hashOf(token) });
-  return { ...(row?.token as Token), token };
+  return { ...(row as Token), token };
 }
 
 export async function createToken(
@@ -63,7 +63,7 @@ export function openSession(
   { id, kind, role, projectId, name }: Token,
 ): Promise<Issued> {
   return store.db.transaction(async (tx) => {
-    if (kind === "link" && (await deleteToken(tx, { id })).length === 0) {
+    if (kind === "link" && (await deleteToken(tx, id)).length === 0) {
       throw new GatefleetError(
         "conflict",
         "This link has just been used. `gatefleet token link` prints another.",
@@ -76,19 +76,19 @@ export function openSession(
 
 /** Signs a browser out. Any other kind of token stays valid. */
 export async function closeSession({ store }: Services, { id, kind }: Token): Promise<void> {
-  if (kind === "session") await deleteToken(store.db, { id });
+  if (kind === "session") await deleteToken(store.db, id);
 }
 
 export async function listTokens({ store }: Services, caller: Caller): Promise<Token[]> {
   authorize(caller, "manageTokens");
-  return (await selectTokens(store.db, {})).map(({ token }) => token);
+  return selectTokens(store.db);
 }
 
 export async function revokeToken({ store }: Services, caller: Caller, input: unknown): Promise<void> {
   authorize(caller, "manageTokens");
   const idRule = z.string().regex(/^[0-9a-f]{12}$/, "must be an id from `gatefleet token list`");
   const { id } = parseInput(z.object({ id: idRule }), input);
-  if ((await deleteToken(store.db, { id })).length > 0) return;
+  if ((await deleteToken(store.db, id)).length > 0) return;
   throw new GatefleetError("not_found", `There is no token ${id}. \`gatefleet token list\` lists them.`);
 }
 

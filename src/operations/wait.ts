@@ -56,8 +56,7 @@ export async function wait(
       changed = false;
       const final = timedOut;
       try {
-        const record = await (final ? store.readRecord(key) : store.readUnlessAtGate(key));
-        last = record && (await viewUnlessPending(services, key, record));
+        last = await viewUnlessPending(services, key, await store.readRecord(key));
         if (last && needsCaller(last)) return last;
       } catch (error) {
         if (!isUnavailable(error) || final) throw error;

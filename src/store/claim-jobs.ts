@@ -1,138 +1,122 @@
 import { randomUUID } from "node:crypto";
-import type { Job, PgBoss } from "pg-boss";
-import { WORK_QUEUES } from "../../db/jobs.ts";
-import { type Cycle, type Work, WORKS } from "../core/cycle.ts";
+import { sql } from "drizzle-orm";
+import { gateStates } from "../../db/schema.ts";
+import { param, statement } from "../../db/statement.ts";
+import { type Cycle, type Work, workOf } from "../core/cycle.ts";
 import { messageOf } from "../core/errors.ts";
-import { type Lane, laneOf } from "../core/lanes.ts";
+import type { State } from "../core/machine/draft.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
-import { Caps } from "./caps.ts";
-import type { Claim, Claimant } from "./claimant.ts";
-import type { Entry, Unit } from "./unit.ts";
+import { isBackground, QUEUES, type Route } from "../core/routes.ts";
+import { type Job, lockDueJobs, type Quota } from "./queue.ts";
+import type { Scheduler } from "./scheduler.ts";
+import type { TaskBatch } from "./task-batch.ts";
 
-const LOCKED_DELAY_SECONDS = 0.2;
+/** A cycle that a worker now holds. */
+export interface Claim extends State {
+  cycle: Cycle;
+  work: Work;
+  attempt: string;
+}
 
-/** pg-boss writes the size into the statement. A few sizes keep the prepared statements few. */
-const fetchSize = (free: number): number => (free <= 16 ? free : Math.min(128, free - (free % 16)));
+export interface ClaimedJob extends Job {
+  route: Route;
+  /** Background jobs have none. */
+  claim?: Claim;
+}
 
-const hasKey = (job: Job<unknown>): job is Job<TaskKey> => {
-  const { projectId, taskId } = (job.data ?? {}) as Partial<TaskKey>;
-  return typeof projectId === "string" && typeof taskId === "string";
-};
+/** Slots that a transaction has taken, and the jobs that it claimed for them. */
+export interface Reservation extends Quota {
+  scheduler: Scheduler;
+  claimed: ClaimedJob[];
+}
 
-/** Fills one worker's free slots, inside a transaction that may be committing other things too. */
-export class Claiming {
-  readonly claimant: Claimant;
-  readonly claims: Claim[] = [];
-  /** Jobs that were failed because they make no sense. */
-  readonly problems: string[] = [];
-  readonly #unit: Unit;
-  readonly #boss: PgBoss;
-  readonly #caps: Caps;
+function taskKeyOf({ data }: Job): TaskKey | undefined {
+  const { projectId, taskId } = Object(data) as Partial<TaskKey>;
+  return typeof projectId === "string" && typeof taskId === "string" ? { projectId, taskId } : undefined;
+}
 
-  constructor(claimant: Claimant, unit: Unit, boss: PgBoss) {
-    this.claimant = claimant;
-    this.#unit = unit;
-    this.#boss = boss;
-    this.#caps = new Caps(unit);
-  }
+/** Claims jobs for a worker's free slots. It adds to `reservations` as it goes, so that a failure can undo them. */
+export async function claimJobs(batch: TaskBatch, scheduler: Scheduler, reservations: Reservation[]) {
+  for (const queue of QUEUES) {
+    const own = scheduler.reserve(queue).map((quota): Reservation => ({ ...quota, scheduler, claimed: [] }));
+    if (own.length === 0) continue;
+    reservations.push(...own);
+    const found = await lockDueJobs(batch.tx, queue, own);
+    if (!isBackground(queue)) await batch.lock(found.flat().flatMap((job) => taskKeyOf(job) ?? []));
 
-  async fill(): Promise<void> {
-    for (const work of WORKS) {
-      if (this.claimant.wantsWork && this.claimant.due.has(work)) await this.#fillFrom(work);
-    }
-  }
-
-  async #fillFrom(work: Work): Promise<void> {
-    const { claimant } = this;
-    const ignoreGroups = claimant.ignoredLanes();
-    const roomy: string[] = [];
-    let limit = Infinity;
-    for (const [project, { cap, lanes }] of work === "correct" ? [] : claimant.crowded) {
-      const room = await this.#caps.room(project, cap);
-      if (room <= 0) ignoreGroups.push(...lanes);
-      else roomy.push(project);
-      if (room > 0) limit = Math.min(limit, room);
-    }
-
-    // The slots are set aside during the fetch, since a second transaction may be filling them too.
-    const batchSize = fetchSize(Math.min(claimant.free, limit));
-    if (batchSize === 0) return;
-    claimant.due.delete(work);
-    claimant.free -= batchSize;
-    let unused = batchSize;
-    try {
-      const jobs = await this.#boss.fetch(WORK_QUEUES[work], { batchSize, ignoreGroups, db: this.#unit.tx });
-      if (jobs.length === batchSize) claimant.due.add(work);
-      else if (work === "qa") for (const project of roomy) claimant.crowded.delete(project);
-      claimant.free += batchSize - jobs.length;
-      unused = jobs.length;
-
-      await this.#unit.lock(jobs.filter(hasKey).map((job) => job.data));
-      const returned: string[] = [];
+    for (const [index, reservation] of own.entries()) {
+      const { route, count, claimed } = reservation;
+      const jobs = found[index] ?? [];
       for (const job of jobs) {
-        const fate = await this.#take(work, job);
-        if (fate === "claimed") unused -= 1;
-        else if (fate === "returned") returned.push(job.id);
+        const claim = isBackground(queue) ? undefined : await claimCycle(batch, scheduler, job);
+        if (claim !== null) claimed.push({ ...job, route, claim });
       }
-      if (returned.length > 0) await this.#putBack(work, returned);
-    } finally {
-      claimant.free += unused;
+      batch.activated.push(...claimed.map((job) => ({ ...job, worker: scheduler.workerId })));
+      if (jobs.length === count || claimed.length < jobs.length) scheduler.markDue(route);
+      scheduler.unreserve({ route, count: count - claimed.length });
+      reservation.count = claimed.length;
     }
   }
+}
 
-  async #take(work: Work, job: Job<unknown>): Promise<"claimed" | "returned" | "settled"> {
-    const [queue, options] = [WORK_QUEUES[work], { db: this.#unit.tx }];
-    const entry = hasKey(job) ? this.#unit.entries.get(keyOf(job.data)) : null;
-    if (entry === undefined) {
-      // Another transaction holds the task. The delay lets the jobs behind this one through meanwhile.
-      await this.#putBack(work, [job.id]);
-      await this.#boss.update(queue, undefined, { ...options, id: job.id, startAfter: LOCKED_DELAY_SECONDS });
-      return "settled";
+/** Null if the job is not for now, not for this worker, or makes no sense. */
+async function claimCycle(batch: TaskBatch, scheduler: Scheduler, job: Job): Promise<Claim | null> {
+  const key = taskKeyOf(job);
+  const locked = key && batch.tasks.get(keyOf(key));
+  try {
+    if (!key || !locked?.state) throw locked?.failure ?? new Error("it names no task");
+    const { rules, cycle } = locked.state;
+    const work = cycle?.jobId === job.id && workOf(cycle);
+    if (!work) throw new Error("its task's row does not name it");
+    if (rules.unreadable) {
+      batch.apply({ key, input: { type: "decline", reason: rules.unreadable } });
+      return null;
     }
-    try {
-      if (!entry?.state) throw entry?.failure ?? new Error("it names no task");
-      const { cycle } = entry.state;
-      if (!cycle || cycle.jobId !== job.id) throw new Error("its task's row does not name it");
-      const lane = laneOf(entry.state, cycle, work, this.#unit.limits);
-      if (!(await this.#admit(entry, lane, job.groupId ?? "", work))) return "returned";
-      this.#claim(entry, job.id, work, lane.suspect ?? false);
-      return "claimed";
-    } catch (error) {
-      await this.#boss.fail(queue, job.id, { message: messageOf(error) }, options);
-      this.problems.push(`Job ${job.id} in ${queue} was dropped: ${messageOf(error)}`);
-      return "settled";
-    }
-  }
 
-  /** Whether to run the job now. If not, its lane is left out of the next fetches. */
-  async #admit(entry: Entry, lane: Lane, group: string, work: Work): Promise<boolean> {
-    const { claimant } = this;
-    if (!claimant.accepts(lane)) {
-      claimant.refuse(group);
-      return false;
-    }
-    const cap = entry.latest?.policy.concurrency;
-    const crowd = claimant.crowded.get(lane.project);
-    if (crowd) crowd.cap = cap ?? Infinity;
-    if (cap !== undefined && work !== "correct" && (await this.#caps.room(lane.project, cap)) <= 0) {
-      claimant.crowded.set(lane.project, { cap, lanes: (crowd?.lanes ?? new Set<string>()).add(group) });
-      return false;
-    }
-    if (lane.suspect) claimant.suspectLanes.add(group);
-    return !(lane.suspect && claimant.hasSuspect);
-  }
+    const cap = work === "correct" ? undefined : locked.latest?.policy.concurrency;
+    const full = cap !== undefined && (await countRunning(batch, key.projectId)) >= cap;
+    if (cap !== undefined) scheduler.caps.set(key.projectId, { cap, full });
+    else if (work !== "correct") scheduler.caps.delete(key.projectId);
+    if (full) return null;
 
-  #claim(entry: Entry, jobId: string, work: Work, suspect: boolean): void {
     const attempt = randomUUID();
-    const input = { type: "claim" as const, jobId, worker: this.claimant.id, attempt };
-    const { task, cycle, rules } = this.#unit.apply(entry, { key: entry.loaded.key, input });
-    this.claims.push({ task, cycle: cycle as Cycle, rules, work, attempt, suspect });
-    this.claimant.hasSuspect ||= suspect;
+    const input = { type: "claim" as const, jobId: job.id, worker: scheduler.workerId, attempt };
+    const after = batch.apply({ key, input });
+    return { task: after.task, cycle: after.cycle as Cycle, rules, work, attempt };
+  } catch (error) {
+    batch.drop(job, messageOf(error));
+    return null;
   }
+}
 
-  /** Undoes a fetch. Nobody sees that the jobs were taken, and they keep their places. */
-  async #putBack(work: Work, ids: string[]): Promise<void> {
-    await this.#boss.cancel(WORK_QUEUES[work], ids, { db: this.#unit.tx });
-    await this.#boss.resume(WORK_QUEUES[work], ids, { db: this.#unit.tx });
+const tryCapLock = statement<{ project: string }, { locked: boolean }>(
+  () =>
+    sql`select pg_try_advisory_xact_lock(hashtextextended('gatefleet cap ' || ${param("project")}, 0)) as locked`,
+);
+
+// `|| ''` keeps the planner on the index of held rows, and off the project's whole backlog.
+const countStoredRunning = statement<{ project: string }, { running: number }>(
+  () => sql`
+    select count(*)::int as running from ${gateStates}
+    where ${gateStates.workerId} is not null and ${gateStates.attempt} is not null
+      and ${gateStates.step} = 'in_progress' and ${gateStates.projectId} || '' = ${param("project")}`,
+);
+
+const isRunning = (cycle?: Cycle | null) => Boolean(cycle?.attempt) && cycle?.step === "in_progress";
+
+/** The project's running gates across the fleet, as of this batch. Infinite while another batch is starting some. */
+async function countRunning({ tx, tasks, storedRunning }: TaskBatch, project: string): Promise<number> {
+  if (!storedRunning.has(project)) {
+    const [[lock], [count]] = await Promise.all([
+      tryCapLock(tx, { project }),
+      countStoredRunning(tx, { project }),
+    ]);
+    storedRunning.set(project, lock?.locked && count ? count.running : Infinity);
   }
+  let running = storedRunning.get(project) ?? 0;
+  for (const { stored, state } of tasks.values()) {
+    if (state?.task.projectId !== project) continue;
+    running += Number(isRunning(state.cycle)) - stored.cycles.filter(isRunning).length;
+  }
+  return running;
 }

@@ -1,21 +1,24 @@
 import { randomUUID } from "node:crypto";
-import { sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, ne, sql } from "drizzle-orm";
+import { inProject, isTask, keyColumns, NOW, query, secondsFromNow, secondsUntil } from "../../db/query.ts";
 import { deliveries } from "../../db/schema.ts";
-import { asJson, build, type Executor, packing, param, statement } from "../../db/statement.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import type { TaskKey } from "../core/names.ts";
 import { notificationOf } from "../core/notifications.ts";
 import type { Policy } from "../core/policy/policy.ts";
 import type { Task } from "../core/task.ts";
+import { backgroundJob, type NewJob } from "./queue.ts";
 
 export type Delivery = typeof deliveries.$inferSelect;
+export type DeliverySummary = Awaited<ReturnType<typeof listUndelivered>>[number];
 
 /** One task's deliveries to one target. They are sent in order, by one worker at a time. */
 export type Stream = TaskKey & { target: string };
 
 export const FORGE_TARGET = "forge";
 
-export const streamOf = ({ projectId, taskId, target }: Stream): Stream => ({ projectId, taskId, target });
+export const notifyJobOf = ({ projectId, taskId, target }: Stream): NewJob =>
+  backgroundJob("gate-notify", { projectId, taskId, target });
 
 /** `policy` is the project's current one: a receiver that has moved must not be called at its old address. */
 export function deliveriesOf(before: Task | undefined, after: Transition, policy: Policy): Delivery[] {
@@ -31,54 +34,46 @@ export function deliveriesOf(before: Task | undefined, after: Transition, policy
   });
 }
 
-const deliveryRows = packing<Delivery>(deliveries);
-const insertRows = statement<{ rows: string }>(() =>
-  build.insert(deliveries).select(deliveryRows.rowsOf("rows")),
-);
-
-export const insertDeliveries = (db: Executor, rows: Delivery[]) =>
-  insertRows(db, { rows: deliveryRows.pack(rows) });
-
 /** The oldest delivery of a stream that has not ended. */
-export const readNextDelivery = statement<
-  Stream,
-  { delivery: Delivery; waitSeconds: number; ageSeconds: number }
->(
-  () => sql`
-    select ${asJson(deliveries)} as delivery, extract(epoch from due_at - now())::float8 as "waitSeconds",
-      extract(epoch from now() - queued_at)::float8 as "ageSeconds"
-    from ${deliveries}
-    where project_id = ${param("projectId")} and task_id = ${param("taskId")} and target = ${param("target")}
-      and state || '' = 'pending'
-    order by seq limit 1`,
+export const readNextDelivery = query((db, stream: Stream) =>
+  db
+    .select({
+      delivery: deliveries,
+      waitSeconds: secondsUntil(deliveries.dueAt),
+      ageSeconds: sql<number>`-${secondsUntil(deliveries.queuedAt)}`,
+    })
+    .from(deliveries)
+    .where(
+      and(isTask(deliveries, stream), eq(deliveries.target, stream.target), eq(deliveries.state, "pending")),
+    )
+    .orderBy(deliveries.seq)
+    .limit(1),
 );
 
-export const recordAttempt = statement<
-  Pick<Delivery, "id" | "state" | "lastError"> & { retrySeconds: number }
->(
-  () => sql`
-    update ${deliveries} set state = ${param("state")}, attempts = attempts + 1, last_error = ${param("lastError")},
-      due_at = now() + make_interval(secs => ${param("retrySeconds")})
-    where id = ${param("id")} and state = 'pending'`,
+export const recordAttempt = query(
+  (db, { id, ...outcome }: Pick<Delivery, "id" | "state" | "lastError">, retrySeconds: number = 0) =>
+    db
+      .update(deliveries)
+      .set({ ...outcome, attempts: sql`${deliveries.attempts} + 1`, dueAt: secondsFromNow(retrySeconds) })
+      .where(and(eq(deliveries.id, id), eq(deliveries.state, "pending"))),
 );
-
-export type DeliverySummary = Omit<Delivery, "payload" | "secretEnv"> & { type: string };
 
 /** Deliveries that gave up, then those that are still being tried; the newest of each first. */
-export const listUndelivered = statement<
-  { projectId: string | null; limit: number },
-  { delivery: DeliverySummary }
->(
-  () => sql`
-    select (${asJson(deliveries)}::jsonb - 'payload' - 'secretEnv') || jsonb_build_object('type', payload->'type') as delivery
-    from ${deliveries} where state <> 'delivered' and project_id = coalesce(${param("projectId")}, project_id)
-    order by state, queued_at desc limit ${param("limit")}`,
-);
+export const listUndelivered = query((db, projectId: string | null, limit: number) => {
+  const { payload, secretEnv: _, ...shown } = getTableColumns(deliveries);
+  return db
+    .select({ ...shown, type: sql<string>`${payload}->>'type'` })
+    .from(deliveries)
+    .where(and(ne(deliveries.state, "delivered"), inProject(deliveries, projectId)))
+    .orderBy(deliveries.state, desc(deliveries.queuedAt))
+    .limit(limit);
+});
 
 /** Makes a delivery due now, under the same id. */
-export const reopenDelivery = statement<{ id: string; projectId: string | null }, Stream>(
-  () => sql`
-    update ${deliveries} set state = 'pending', attempts = 0, queued_at = now(), due_at = now()
-    where id = ${param("id")} and project_id = coalesce(${param("projectId")}, project_id)
-    returning project_id as "projectId", task_id as "taskId", target`,
+export const reopenDelivery = query((db, id: string, projectId: string | null) =>
+  db
+    .update(deliveries)
+    .set({ state: "pending", attempts: 0, queuedAt: NOW, dueAt: NOW })
+    .where(and(eq(deliveries.id, id), inProject(deliveries, projectId)))
+    .returning({ ...keyColumns(deliveries), target: deliveries.target }),
 );

@@ -1,93 +1,81 @@
-import { sql } from "drizzle-orm";
-import { projects, sweeps } from "../../db/schema.ts";
-import { json, param, statement } from "../../db/statement.ts";
-import type { Gate } from "../core/gates.ts";
-import type { TaskKey } from "../core/names.ts";
+import { and, avg, count, desc, eq, gt, ne, sql } from "drizzle-orm";
+import { inProject, query, secondsFromNow, textArray } from "../../db/query.ts";
+import { deliveries, sweeps, tasks } from "../../db/schema.ts";
+import { approvalsView, queuesView, rescuesView, verdictsView, workersView } from "../../db/views.ts";
 import type { Status } from "../core/task.ts";
 
-/** Null for all projects. */
-type Scope = { projectId: string | null };
-const inScope = sql`project_id = coalesce(${param("projectId")}, project_id)`;
+export type RescueRow = typeof rescuesView.$inferSelect;
+export type Bucket = Awaited<ReturnType<typeof readActivity>>[number];
 
 /** Counting stops at `cap`, so that its cost does not grow with the history. */
-export const countTasks = statement<
-  Scope & { statuses: string; cap: number | null },
-  { status: Status; tasks: number }
->(
-  () => sql`
-    select s.status, (select count(*)::int from (
-      select from ${projects} p, lateral (
-        select from engine.v_tasks t where t.status = s.status and t.project_id = p.id offset 0) t
-      where p.id = coalesce(${param("projectId")}, p.id) limit ${param("cap")}) counted) as tasks
-    from jsonb_array_elements_text(${json("statuses")}) s(status)`,
-);
-
-export interface QueueRow {
-  queue: string;
-  queued: number;
-  deferred: number;
-  active: number;
-  oldestWaitSeconds: number;
-}
-
-export const readQueues = statement<object, QueueRow>(
-  () => sql`
-    select queue, queued, deferred, active, oldest_wait_seconds as "oldestWaitSeconds"
-    from engine.v_queues order by queue`,
-);
-
-export interface WorkerRow {
-  id: string;
-  concurrency: number;
-  running: number;
-  startedAt: string;
-}
-
-export const readWorkers = statement<object, WorkerRow>(
-  () => sql`
-    select worker_id as id, concurrency, running, to_json(started_at) as "startedAt"
-    from engine.v_workers order by started_at`,
-);
-
-export const readLastSweep = statement<object, { at: string; rescued: number; problems: string[] }>(
-  () => sql`select to_json(at) as at, rescued, problems from ${sweeps} where id`,
-);
-
-export const countUnsettled = statement<
-  object,
-  { failedDeliveries: number; pendingDeliveries: number; approvals: number }
->(
-  () => sql`
-    select count(*) filter (where state = 'failed')::int as "failedDeliveries",
-      count(*) filter (where state = 'pending')::int as "pendingDeliveries",
-      (select count(*)::int from engine.v_approvals) as approvals
-    from engine.v_deliveries where state <> 'delivered'`,
-);
-
-export type RescueRow = TaskKey & { at: string; gate: Gate | null; kind: string; reason: string };
-
-export const readRescues = statement<Scope, RescueRow>(
-  () => sql`
-    select project_id as "projectId", task_id as "taskId", to_json(at) as at, gate, kind, reason
-    from engine.v_rescues r where ${inScope} and r.at > now() - interval '7 days' order by r.at desc limit 20`,
-);
-
-export interface Bucket {
-  start: string;
-  verdicts: number;
-  /** The mean time in the queue, of the latest 25 verdicts. A median would show only SecOps, which seldom waits. */
-  waitSeconds: number | null;
-}
-
-/** The last `buckets` spans of `seconds` each, oldest first. Verdicts are counted in the index alone. */
-export const readActivity = statement<Scope & { buckets: number; seconds: number }, Bucket>(() => {
-  const span = sql`make_interval(secs => ${param("seconds")}::int)`;
-  const verdicts = sql`engine.v_verdicts where at >= b.start and at < b.start + ${span} and ${inScope}`;
-  return sql`
-    select to_json(b.start) as start, (select count(*)::int from ${verdicts}) as verdicts,
-      (select avg(wait_seconds)
-        from (select wait_seconds from ${verdicts} order by at desc limit 25) latest) as "waitSeconds"
-    from generate_series(${param("buckets")}::int - 1, 0, -1) back,
-      lateral (select to_timestamp(floor(extract(epoch from now()) / ${param("seconds")}::int - back) * ${param("seconds")}::int) as start) b
-    order by b.start`;
+export const countTasks = query((db, projectId: string | null, statuses: readonly Status[], cap: number) => {
+  const counted = db
+    .select({ status: tasks.status })
+    .from(tasks)
+    .where(and(eq(tasks.status, sql`wanted`), inProject(tasks, projectId)))
+    .orderBy(tasks.projectId)
+    .limit(cap)
+    .as("counted");
+  return db
+    .select({ status: sql<Status>`wanted`, tasks: db.$count(counted) })
+    .from(sql`unnest(${textArray(statuses)}) wanted`);
 });
+
+export const readFleet = query(async (db) => {
+  const [workers, queues, [sweep]] = await Promise.all([
+    db.select().from(workersView).orderBy(workersView.startedAt),
+    db.select().from(queuesView).orderBy(queuesView.queue),
+    db.select({ at: sweeps.at, rescued: sweeps.rescued, problems: sweeps.problems }).from(sweeps),
+  ]);
+  return { workers, queues, sweep };
+});
+
+export const countUnsettled = query(async (db) => {
+  const [approvals, states] = await Promise.all([
+    db.$count(approvalsView),
+    db
+      .select({ state: deliveries.state, count: count() })
+      .from(deliveries)
+      .where(ne(deliveries.state, "delivered"))
+      .groupBy(deliveries.state),
+  ]);
+  const countOf = (wanted: string) => states.find(({ state }) => state === wanted)?.count ?? 0;
+  return { approvals, failedDeliveries: countOf("failed"), pendingDeliveries: countOf("pending") };
+});
+
+export const readRescues = query((db, projectId: string | null) =>
+  db
+    .select()
+    .from(rescuesView)
+    .where(and(inProject(rescuesView, projectId), gt(rescuesView.at, secondsFromNow(-7 * 24 * 3600))))
+    .orderBy(desc(rescuesView.at))
+    .limit(20),
+);
+
+/**
+ * The last `buckets` spans of `seconds` each, oldest first. `waitSeconds` is the mean time in the queue of a span's
+ * latest 25 verdicts. A median would show only SecOps, which seldom waits.
+ */
+export const readActivity = query(
+  (db, projectId: string | null, range: { buckets: number; seconds: number }) => {
+    const { at, waitSeconds } = verdictsView;
+    const span = sql`make_interval(secs => ${range.seconds})`;
+    const inSpan = and(sql`${at} >= start and ${at} < start + ${span}`, inProject(verdictsView, projectId));
+    const latest = db
+      .select({ waitSeconds })
+      .from(verdictsView)
+      .where(inSpan)
+      .orderBy(desc(at))
+      .limit(25)
+      .as("latest");
+    return db
+      .select({
+        start: sql<string>`start`,
+        verdicts: db.$count(verdictsView, inSpan),
+        waitSeconds: sql<number | null>`${db.select({ mean: avg(latest.waitSeconds) }).from(latest)}`,
+      })
+      .from(
+        sql`date_bin(${span}, now(), 'epoch') last, generate_series(last - ${range.buckets - 1}::int * ${span}, last, ${span}) start`,
+      );
+  },
+);

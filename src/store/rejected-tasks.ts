@@ -1,43 +1,33 @@
 import { and, eq, gt, inArray, ne, or, sql } from "drizzle-orm";
+import { isTask, query } from "../../db/query.ts";
 import { events, tasks } from "../../db/schema.ts";
-import { build, param, statement } from "../../db/statement.ts";
-
-export interface RejectedTask {
-  taskId: string;
-  branch: string | null;
-  /** Its present head, and each one that a gate rejected. */
-  heads: string[];
-}
 
 /**
- * A project's unfinished tasks that have spent corrections, or that the cap has blocked.
- * Pull requests from forks are left out, since a stranger can open one at anybody's commit.
+ * A project's unfinished tasks that have spent corrections or are blocked by the cap, with their present and rejected
+ * heads. Pull requests from forks are left out, since a stranger can open one at anybody's commit.
  */
-export const readRejectedTasks = statement<{ projectId: string }, RejectedTask>(() =>
-  build
+export const readRejectedTasks = query((db, projectId: string) => {
+  const isRejection = and(
+    eq(events.type, "verdict"),
+    eq(sql`${events.data}->>'verdict'`, "changes_requested"),
+  );
+  const rejected = db
+    .select({ head: events.head })
+    .from(events)
+    .where(and(isTask(events, tasks), isRejection));
+  const isOpen = inArray(tasks.status, ["awaiting_qa", "awaiting_secops", "awaiting_correction", "blocked"]);
+  const wasRejected = or(
+    gt(tasks.qaCorrections, 0),
+    gt(tasks.secopsCorrections, 0),
+    eq(tasks.blockedOrigin, "policy"),
+  );
+  return db
     .select({
-      taskId: sql`${tasks.taskId}`.as("taskId"),
+      taskId: tasks.taskId,
       branch: tasks.branch,
-      heads: sql`${tasks.head} || array_remove(array_agg(${events.head}), null)`.as("heads"),
+      heads: sql<string[]>`${tasks.head} || array${rejected}`,
     })
     .from(tasks)
-    .leftJoin(
-      events,
-      and(
-        eq(events.projectId, tasks.projectId),
-        eq(events.taskId, tasks.taskId),
-        eq(events.type, "verdict"),
-        eq(sql`${events.data}->>'verdict'`, "changes_requested"),
-      ),
-    )
-    .where(
-      and(
-        eq(tasks.projectId, param("projectId")),
-        inArray(tasks.status, ["awaiting_qa", "awaiting_secops", "awaiting_correction", "blocked"]),
-        or(gt(tasks.qaCorrections, 0), gt(tasks.secopsCorrections, 0), eq(tasks.blockedOrigin, "policy")),
-        ne(tasks.source, "fork"),
-      ),
-    )
-    .groupBy(tasks.projectId, tasks.taskId)
-    .orderBy(tasks.createdAt),
-);
+    .where(and(eq(tasks.projectId, projectId), isOpen, wasRejected, ne(tasks.source, "fork")))
+    .orderBy(tasks.createdAt);
+});

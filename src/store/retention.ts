@@ -1,70 +1,72 @@
-import { sql } from "drizzle-orm";
-import type { PgTable } from "drizzle-orm/pg-core";
+import { and, eq, inArray, lt, ne, notExists, type SQL, sql } from "drizzle-orm";
+import type { PgColumn, PgTable } from "drizzle-orm/pg-core";
 import type { Database } from "../../db/connect.ts";
-import { checkLogs, deliveries, events, projects, submissions, tasks } from "../../db/schema.ts";
-import { param, statement, taskKeys, packKeys } from "../../db/statement.ts";
-import type { TaskKey } from "../core/names.ts";
-import { sameTask } from "./rows.ts";
+import { asked, askedKeys, isTask, keyColumns, query, secondsFromNow } from "../../db/query.ts";
+import { checkRuns, deliveries, events, projects, submissions, taskLocks, tasks } from "../../db/schema.ts";
 
 export const RETENTION_BATCH = 500;
-const limit = sql.raw(`limit ${RETENTION_BATCH}`);
-const cutoff = sql`now() - make_interval(secs => ${param("days")}::float8 * 86400)`;
 
 /** Removes at most one batch of what is older than `days`, and returns how many rows that was. */
 export type Purge = (db: Database, days: number) => Promise<number>;
 
-const nonePending = (table: PgTable) => sql`
-  (select true from ${table} o
-    where (o.project_id, o.task_id) = (t.project_id, t.task_id) and o.state || '' = 'pending' limit 1) is null`;
+const daysAgo = (days: number) => secondsFromNow(-days * 24 * 3600);
 
-// Postgres tests a row again once it is locked, so a task that was reopened meanwhile is left out.
-const lockFinished = statement<{ days: number }, TaskKey>(
-  () => sql`
-    select old.* from ${projects} p, unnest(array['awaiting_user', 'cancelled']) s(status), lateral (
-      select project_id as "projectId", task_id as "taskId" from ${tasks} t
-      where t.status = s.status and t.project_id = p.id and t.updated_at < ${cutoff}
-        and ${nonePending(submissions)} and ${nonePending(deliveries)}
-      order by t.updated_at ${limit} for update of t skip locked) old
-    ${limit}`,
-);
-
-// A submission that arrives now is not under the task's lock. It stays, and starts the task afresh.
-const deleteTasks = statement<{ keys: string }>(() => {
-  const remove = (table: PgTable) => sql`delete from ${table} using ${taskKeys("keys")} where ${sameTask}`;
-  return sql`
-    with e as (${remove(events)}), l as (${remove(checkLogs)}), d as (${remove(deliveries)}),
-      s as (${remove(submissions)} and state || '' <> 'pending')
-    ${remove(tasks)}`;
+const deleteFinished = query(async (db, days: number) => {
+  const nonePending = (table: typeof submissions | typeof deliveries) =>
+    notExists(
+      db
+        .select({ id: table.id })
+        .from(table)
+        .where(and(isTask(table, tasks), eq(table.state, "pending"))),
+    );
+  const isFinished = and(
+    inArray(tasks.status, ["awaiting_user", "cancelled"]),
+    lt(tasks.updatedAt, daysAgo(days)),
+  );
+  // Postgres tests a row again once it is locked, so a task that was reopened meanwhile is left out.
+  const old = db
+    .select(keyColumns(tasks))
+    .from(tasks)
+    .where(
+      and(eq(tasks.projectId, projects.id), isFinished, nonePending(submissions), nonePending(deliveries)),
+    )
+    .limit(RETENTION_BATCH)
+    .for("update", { skipLocked: true })
+    .as("old");
+  const keys = await db.select(keyColumns(old)).from(projects).crossJoinLateral(old).limit(RETENTION_BATCH);
+  const doomed = db.select(keyColumns(asked)).from(askedKeys(keys));
+  for (const table of keys.length > 0 ? [events, checkRuns, deliveries, submissions, tasks] : []) {
+    // A submission that arrives now is not under the task's lock. It stays, and starts the task afresh.
+    const mayGo = table === submissions ? ne(submissions.state, "pending") : undefined;
+    await db.delete(table).where(and(sql`(${table.projectId}, ${table.taskId}) in ${doomed}`, mayGo));
+  }
+  return keys.length;
 });
 
-export const purgeTasks: Purge = (db, days) =>
-  db.transaction(async (tx) => {
-    const keys = await lockFinished(tx, { days });
-    // A statement of its own, so that it sees all that was written before the locks.
-    if (keys.length > 0) await deleteTasks(tx, { keys: packKeys(keys) });
-    return keys.length;
+export const purgeTasks: Purge = (db, days) => db.transaction((tx) => deleteFinished(tx, days));
+
+/** The batch is picked by an index on `order`, so that a pass with nothing to do reads no more than that. */
+const purgeOldest = (table: PgTable, order: PgColumn, age: PgColumn, where?: SQL): Purge =>
+  query(async (db, days: number) => {
+    const oldest = db
+      .select({ row: sql`ctid` })
+      .from(table)
+      .where(where)
+      .orderBy(order)
+      .limit(RETENTION_BATCH);
+    const isOld = and(sql`ctid = any(array${oldest})`, lt(age, daysAgo(days)));
+    return (await db.delete(table).where(isOld).returning({ age })).length;
   });
 
-/** `oldest` picks a batch by an index, so that a pass with nothing to do reads no more than that. */
-function purgeOldest(table: PgTable, oldest: string, age: string): Purge {
-  const remove = statement<{ days: number }, unknown>(
-    () => sql`
-      delete from ${table} where ctid = any(array(
-        select ctid from (select ctid, ${sql.raw(age)} as at from ${table} ${sql.raw(oldest)} ${limit}) batch
-        where at < ${cutoff}))
-      returning true`,
-  );
-  return async (db, days) => (await remove(db, { days })).length;
-}
+const [isDelivered, isSettled] = [eq(deliveries.state, "delivered"), ne(submissions.state, "pending")];
+export const purgeCheckRuns = purgeOldest(checkRuns, checkRuns.at, checkRuns.at);
+export const purgeDeliveries = purgeOldest(deliveries, deliveries.queuedAt, deliveries.queuedAt, isDelivered);
+export const purgeSubmissions = purgeOldest(submissions, submissions.id, submissions.createdAt, isSettled);
 
-export const purgeLogs = purgeOldest(checkLogs, "order by at", "at");
-export const purgeDeliveries = purgeOldest(
-  deliveries,
-  "where state = 'delivered' order by queued_at",
-  "queued_at",
-);
-export const purgeSubmissions = purgeOldest(
-  submissions,
-  "where state <> 'pending' order by id",
-  "created_at",
-);
+export const deleteUnusedTaskLocks = query((db) => {
+  const unused = db
+    .select({ row: sql`ctid` })
+    .from(taskLocks)
+    .for("update", { skipLocked: true });
+  return db.delete(taskLocks).where(sql`ctid = any(array${unused})`);
+});

@@ -1,21 +1,26 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import { sql } from "drizzle-orm";
 import type { Database, Session } from "../../db/connect.ts";
+import { type Executor, json, statement, toJson } from "../../db/statement.ts";
 import type { TaskEvent } from "../core/events.ts";
+import { type Route, routingKeyOf } from "../core/routes.ts";
 
-export const CHANNEL = "gatefleet";
-/** Postgres refuses a payload of 8000 bytes. Signals are ASCII. */
-const MAX_PAYLOAD = 7000;
+const CHANNEL = "gatefleet";
+/** Postgres refuses a payload of 8000 bytes. Signals are ASCII, and each is shorter than 2000. */
+const MAX_PAYLOAD = 6000;
 const RECONNECT_MS = 500;
 
-/** q: a queue has a due job. t: a task may need its caller. s: an attempt must stop. */
+/** q: a route has a due job. t: a task may need its caller. s: a job must stop. */
 export type Signal = `${"q" | "t" | "s"} ${string}`;
 
+export const dueSignal = (route: Route): Signal => `q ${routingKeyOf(route)}`;
+
 interface Events {
-  q: [queue: string];
+  q: [routingKey: string];
   t: [key: string];
-  s: [attempt: string];
+  s: [jobId: string];
   /** Signals may have been missed. */
   resync: [];
   /** What this process has committed. */
@@ -80,14 +85,19 @@ export class Signals extends EventEmitter<Events> {
   }
 }
 
-export function payloadsOf(origin: string, signals: Iterable<Signal>): string[] {
+/** The parameter of `notifyEach`. */
+export function payloadsOf(origin: string, signals: Iterable<Signal>): string {
   const payloads: string[] = [];
-  let payload = origin;
   for (const signal of signals) {
-    payload += `\n${signal}`;
-    if (payload.length < MAX_PAYLOAD) continue;
-    payloads.push(payload);
-    payload = origin;
+    const last = (payloads.at(-1)?.length ?? Infinity) < MAX_PAYLOAD ? payloads.pop() : origin;
+    payloads.push(`${last}\n${signal}`);
   }
-  return payload === origin ? payloads : [...payloads, payload];
+  return toJson(payloads);
 }
+
+export const notifyEach = sql`select pg_notify(${CHANNEL}, payload) from jsonb_array_elements_text(${json("payloads")}) payload`;
+const notify = statement<{ payloads: string }>(() => notifyEach);
+
+/** Tells every process, this one included, when the transaction commits. */
+export const publish = (db: Executor, signals: Iterable<Signal>) =>
+  notify(db, { payloads: payloadsOf("", signals) });

@@ -1,41 +1,43 @@
-import { sql } from "drizzle-orm";
-import { submissions } from "../../db/schema.ts";
-import { type Executor, packKeys, param, statement, taskKeys } from "../../db/statement.ts";
-import { keyOf, type TaskKey } from "../core/names.ts";
-import { sameTask } from "./rows.ts";
-import { CHANNEL } from "./signals.ts";
+import { and, eq, sql } from "drizzle-orm";
+import { asked, askedKeys, isTask, query, secondsFromNow, secondsUntil } from "../../db/query.ts";
+import { projects, submissions } from "../../db/schema.ts";
+import type { TaskKey } from "../core/names.ts";
 
-export type PendingSubmission = Pick<
-  typeof submissions.$inferSelect,
-  "id" | "head" | "description" | "faults"
->;
-
-const selectPending = statement<{ keys: string }, { pending: PendingSubmission[] | null }>(
-  () => sql`
-    select (select json_agg(json_build_object('id', id, 'head', head, 'description', description, 'faults', faults) order by id)
-      from ${submissions} where ${sameTask} and state || '' = 'pending') as pending
-    from ${taskKeys("keys")}`,
+/** For each task, its project's present rules and the next number in the sequence of all submissions. */
+export const drawTickets = query((db, keys: TaskKey[]) =>
+  db
+    .select({ rulesId: projects.rulesId, ticket: sql`nextval('engine.tickets')`.mapWith(Number) })
+    .from(askedKeys(keys))
+    .leftJoin(projects, eq(projects.id, asked.projectId))
+    .orderBy(asked.position),
 );
 
 /** Each task's pending submissions, oldest first. */
-export async function readPending(db: Executor, keys: TaskKey[]): Promise<PendingSubmission[][]> {
-  return (await selectPending(db, { keys: packKeys(keys) })).map(({ pending }) => pending ?? []);
-}
+export const readPending = query(async (db, keys: TaskKey[]) => {
+  const { id, head, description, faults, dueAt } = submissions;
+  const rows = await db
+    .select({ id, head, description, faults, waitSeconds: secondsUntil(dueAt), position: asked.position })
+    .from(askedKeys(keys))
+    .innerJoin(submissions, and(isTask(submissions, asked), eq(submissions.state, "pending")))
+    .orderBy(id);
+  const pending = keys.map((): typeof rows => []);
+  for (const row of rows) pending[Number(row.position) - 1]?.push(row);
+  return pending;
+});
 
-const updateUnapplied = statement<{ id: number; state: string; reason: string; payload: string }>(
-  () => sql`
-    update ${submissions} set state = ${param("state")}, reason = ${param("reason")}, faults = faults + 1
-    where id = ${param("id")} and state = 'pending'
-    returning pg_notify(${CHANNEL}, left(${param("payload")}, 1000))`,
+/**
+ * Records why a submission was not applied. With `retrySeconds` it stays pending, and otherwise it is refused.
+ * Jobs that tried it at the same time have seen the same `faults`, and count as one try.
+ */
+export const recordUnapplied = query(
+  (db, { id, faults }: { id: number; faults: number }, reason: string, retrySeconds: number | null) =>
+    db
+      .update(submissions)
+      .set({
+        state: retrySeconds === null ? "refused" : "pending",
+        reason: reason.replaceAll("\0", ""),
+        faults: faults + 1,
+        dueAt: secondsFromNow(retrySeconds),
+      })
+      .where(and(eq(submissions.id, id), eq(submissions.state, "pending"), eq(submissions.faults, faults))),
 );
-
-/** Records why a submission was not applied, and wakes those who wait for it. A `pending` one will be tried again. */
-export async function recordUnapplied(
-  db: Executor,
-  key: TaskKey,
-  id: number,
-  state: "pending" | "refused",
-  reason: string,
-) {
-  await updateUnapplied(db, { id, state, reason: reason.replaceAll("\0", ""), payload: `\nt ${keyOf(key)}` });
-}

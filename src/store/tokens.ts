@@ -1,43 +1,41 @@
-import { sql } from "drizzle-orm";
+import { and, eq, getTableColumns, not, sql } from "drizzle-orm";
+import { isAnyOf, query, secondsFromNow } from "../../db/query.ts";
 import { tokens } from "../../db/schema.ts";
-import { asJson, type Executor, json, param, statement, toJson } from "../../db/statement.ts";
 
 export type Token = Omit<typeof tokens.$inferSelect, "hash">;
 export type NewToken = Omit<Token, "createdAt" | "expiresAt"> & { hash: string; seconds: number | null };
 
-const asToken = sql`${asJson(tokens)}::jsonb - 'hash'`;
-const live = sql`coalesce(expires_at > now(), true)`;
+const { hash, ...shown } = getTableColumns(tokens);
+const isLive = sql`coalesce(${tokens.expiresAt} > now(), true)`;
 
 /** A session ends no later than the token that opened it. */
-export const insertToken = statement<NewToken, { token: Token }>(
-  () => sql`
-    insert into ${tokens} (id, hash, kind, role, project_id, name, parent_id, expires_at)
-    values (${param("id")}, ${param("hash")}, ${param("kind")}, ${param("role")}, ${param("projectId")},
-      ${param("name")}, ${param("parentId")}, least(now() + make_interval(secs => ${param("seconds")}),
-        (select expires_at from ${tokens} where id = ${param("parentId")})))
-    returning ${asToken} as token`,
+export const insertToken = query((db, { seconds, ...token }: NewToken) => {
+  const parent = db
+    .select({ expiresAt: tokens.expiresAt })
+    .from(tokens)
+    .where(eq(tokens.id, token.parentId ?? ""));
+  return db
+    .insert(tokens)
+    .values({ ...token, expiresAt: sql`least(${secondsFromNow(seconds)}, ${parent})` })
+    .returning(shown);
+});
+
+/** One answer for each hash, in order. */
+export const readTokens = query(async (db, hashes: string[]) => {
+  const rows = await db
+    .select({ hash, token: shown })
+    .from(tokens)
+    .where(and(isAnyOf(hash, hashes), isLive));
+  const found = new Map(rows.map((row) => [row.hash, row.token]));
+  return hashes.map((given) => found.get(given) ?? null);
+});
+
+export const selectTokens = query((db) =>
+  db.select(shown).from(tokens).where(isLive).orderBy(tokens.createdAt),
 );
 
-const selectByHash = statement<{ hashes: string }, { token: Token | null }>(
-  () => sql`
-    select (select ${asToken} from ${tokens} where hash = given.hash and ${live}) as token
-    from jsonb_array_elements_text(${json("hashes")}) given(hash)`,
+export const deleteToken = query((db, id: string) =>
+  db.delete(tokens).where(eq(tokens.id, id)).returning({ id: tokens.id }),
 );
 
-/** One answer for each hash, in order. A busy client's requests share one look-up. */
-export async function readTokens(db: Executor, hashes: string[]): Promise<(Token | null)[]> {
-  const distinct = [...new Set(hashes)];
-  const rows = await selectByHash(db, { hashes: toJson(distinct) });
-  const found = new Map(distinct.map((hash, index) => [hash, rows[index]?.token]));
-  return hashes.map((hash) => found.get(hash) ?? null);
-}
-
-export const selectTokens = statement<object, { token: Token }>(
-  () => sql`select ${asToken} as token from ${tokens} where ${live} order by created_at`,
-);
-
-export const deleteToken = statement<{ id: string }, { id: string }>(
-  () => sql`delete from ${tokens} where id = ${param("id")} returning id`,
-);
-
-export const deleteExpiredTokens = statement(() => sql`delete from ${tokens} where not ${live}`);
+export const deleteExpiredTokens = query((db) => db.delete(tokens).where(not(isLive)));

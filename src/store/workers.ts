@@ -1,90 +1,92 @@
-import { sql } from "drizzle-orm";
-import { gateStates, leases, tasks, workers } from "../../db/schema.ts";
-import { json, param, statement } from "../../db/statement.ts";
+import { and, eq, inArray, lt, notExists, sql } from "drizzle-orm";
+import { isAnyOf, keyColumns, NOW, query, secondsFromNow } from "../../db/query.ts";
+import { gateStates, STORED_FORMAT, tasks, workers } from "../../db/schema.ts";
+import { build, param, statement } from "../../db/statement.ts";
 import type { TaskKey } from "../core/names.ts";
-
-/** How long a worker has to find its way back once the database, or a peer's view of it, has returned. */
-export const RETURN_GRACE = sql`interval '5 seconds'`;
+import { backgroundWorkers, dueRoutes } from "./queue.ts";
 
 /** When Postgres last came up. Recovery from a crashed backend resets the statistics, but not the start time. */
-export const DATABASE_START = sql`greatest(pg_postmaster_start_time(), pg_stat_get_bgwriter_stat_reset_time())`;
+const DATABASE_START = sql`greatest(pg_postmaster_start_time(), pg_stat_get_bgwriter_stat_reset_time())`;
 
-const me = param("worker");
+/** True for a worker that has not been heard since the database, or our view of it, came back less than 5 s ago. */
+export const mayStillReturn = (connectedAt = sql`null`) => {
+  const returned = sql`greatest(${DATABASE_START}, ${connectedAt}::timestamptz)`;
+  return sql`(${workers.heartbeatAt} < ${returned} and now() < ${returned} + interval '5 seconds')`;
+};
 
 /** Postgres frees the lock the moment that the session ends, which is how peers learn of a death. */
 export const takeLock = statement<{ worker: string }, { locked: boolean }>(
-  () => sql`select pg_try_advisory_lock(hashtextextended(${me}, 0)) as locked`,
+  () => sql`select pg_try_advisory_lock(hashtextextended(${param("worker")}, 0)) as locked`,
 );
 
-export interface Heartbeat {
-  worker: string;
-  hostname: string;
-  pid: number;
-  concurrency: number;
-  holdsLock: boolean;
-  seconds: number;
+type WorkerRow = Pick<typeof workers.$inferInsert, "id" | "hostname" | "pid" | "concurrency" | "holdsLock">;
+
+export const writeHeartbeat = query((db, worker: WorkerRow, seconds: number) => {
+  const beat = { holdsLock: worker.holdsLock, heartbeatAt: NOW, expiresAt: secondsFromNow(seconds) };
+  return db
+    .insert(workers)
+    .values({ ...worker, ...beat, format: STORED_FORMAT })
+    .onConflictDoUpdate({ target: workers.id, set: beat })
+    .returning({ at: workers.heartbeatAt });
+});
+
+export type HeldCycle = TaskKey & { attempt: string | null };
+
+/** A worker that holds something, and whose lock is free or whose heartbeat has run out. */
+export interface AbsentWorker {
+  id: string;
+  cause: "database_outage" | "worker_silent" | "worker_died";
+  cycles: HeldCycle[] | null;
 }
 
-export const beat = statement<Heartbeat, { now: string }>(
-  () => sql`
-    insert into ${workers} (id, hostname, pid, concurrency, holds_lock, expires_at)
-    values (${me}, ${param("hostname")}, ${param("pid")}, ${param("concurrency")}, ${param("holdsLock")},
-      now() + make_interval(secs => ${param("seconds")}))
-    on conflict (id) do update
-      set holds_lock = excluded.holds_lock, heartbeat_at = now(), expires_at = excluded.expires_at
-    returning to_json(now()) as now`,
-);
-
-export interface Patrol {
-  /** Workers that hold something, and whose lock is free or whose heartbeat has run out. */
-  absent: { id: string; silent: boolean; lostInOutage: boolean; held: Held[] | null }[] | null;
-  /** Queues with a due job. */
-  due: string[];
-  overdue: boolean;
-}
+const itsCycles = eq(gateStates.workerId, workers.id);
+const hasCycles = build
+  .select({ found: sql`true` })
+  .from(gateStates)
+  .where(itsCycles)
+  .limit(1);
+const hasExpired = lt(workers.expiresAt, NOW);
 
 /** All that a worker polls for, in one statement. `connectedAt` is null on its first connection. */
-export const patrol = statement<
-  { worker: string; connectedAt: string | null; queues: string; ignored: string },
-  Patrol
+export const poll = statement<
+  { worker: string; connectedAt: string | null; abilities: string[] },
+  { absent: AbsentWorker[]; due: string[]; overdue: boolean | null }
 >(
   () => sql`
-    select
-      (select json_agg(json_build_object('id', id, 'silent', expires_at < now(), 'lostInOutage', heartbeat_at < started,
-          'held', (select json_agg(json_build_object('projectId', project_id, 'taskId', task_id, 'attempt', attempt))
-            from ${gateStates} where worker_id = w.id)))
-        from ${workers} w, (select ${DATABASE_START} as started) database,
-          greatest(started, ${param("connectedAt")}::timestamptz) as returned
-        where case
-          when id = ${me} or (heartbeat_at < returned and now() < returned + ${RETURN_GRACE}) then false
-          when expires_at < now() or (holds_lock and pg_try_advisory_xact_lock_shared(hashtextextended(id, 0)))
-            then (select true from ${gateStates} where worker_id = w.id limit 1)
-              or (select true from ${leases} where worker_id = w.id limit 1)
-        end) as absent,
-      array(select q.name from jsonb_array_elements_text(${json("queues")}) q(name), lateral (
-        select from engine_jobs.job j
-        where j.name = q.name and j.state < 'active' and not j.blocked and j.start_after <= now()
-          and (j.group_id is null or not ${json("ignored")} ? j.group_id)
-        order by j.priority desc, j.created_on limit 1) job) as due,
-      coalesce((select min(deadline) from ${tasks} where deadline is not null) < now(), false) as overdue`,
+    select array(
+      select json_build_object('id', ${workers.id},
+        'cause', case when ${workers.heartbeatAt} < ${DATABASE_START} then 'database_outage'
+          when ${hasExpired} then 'worker_silent' else 'worker_died' end,
+        'cycles', (select json_agg(json_build_object('projectId', ${gateStates.projectId}, 'taskId', ${gateStates.taskId},
+          'attempt', ${gateStates.attempt})) from ${gateStates} where ${itsCycles}))
+      from ${workers} where case
+        when ${workers.id} = ${param("worker")} or ${mayStillReturn(sql`${param("connectedAt")}`)} then false
+        when ${hasExpired} or (${workers.holdsLock} and pg_try_advisory_xact_lock_shared(hashtextextended(${workers.id}, 0)))
+          then ${hasCycles} or ${inArray(workers.id, backgroundWorkers)} end) as absent,
+      ${dueRoutes(param("abilities"))} as due,
+      (select min(${tasks.deadline}) from ${tasks}) < now() as overdue`,
 );
 
-export type Held = TaskKey & { attempt: string | null };
+/** The cycles that a worker holds. Those of its `running` jobs are marked fresh on the way. */
+export const refreshCycles = query(async (db, worker: string, running: string[]) => {
+  const isOwn = eq(gateStates.workerId, worker);
+  const unlocked = db
+    .select({ row: sql`ctid` })
+    .from(gateStates)
+    .where(and(isOwn, isAnyOf(gateStates.jobId, running)))
+    .for("update", { skipLocked: true });
+  await db
+    .update(gateStates)
+    .set({ updatedAt: NOW })
+    .where(sql`ctid = any(array${unlocked})`);
+  const { attempt, jobId } = gateStates;
+  return db
+    .select({ ...keyColumns(gateStates), attempt, jobId })
+    .from(gateStates)
+    .where(isOwn);
+});
 
-/** The cycles that a worker holds. Those of the `running` attempts are marked fresh on the way. */
-export const refreshHeld = statement<{ worker: string; running: string }, Held>(
-  () => sql`
-    with refreshed as (
-      update ${gateStates} set updated_at = now() where ctid = any(array(
-        select ctid from ${gateStates} where worker_id = ${me} and ${json("running")} ? attempt::text
-        for update skip locked)))
-    select project_id as "projectId", task_id as "taskId", attempt from ${gateStates} where worker_id = ${me}`,
-);
-
-/** Forgets workers that have long been gone and hold nothing. */
-export const pruneWorkers = statement(
-  () => sql`
-    delete from ${workers} w where expires_at < now() - interval '10 minutes'
-      and not exists (select from ${gateStates} where worker_id = w.id)
-      and not exists (select from ${leases} where worker_id = w.id)`,
+/** Forgets workers that have long been gone and hold no cycle. */
+export const pruneWorkers = query((db) =>
+  db.delete(workers).where(and(lt(workers.expiresAt, secondsFromNow(-600)), notExists(hasCycles))),
 );

@@ -21,7 +21,8 @@ export interface WorkspaceRequest {
   log: (text: string) => void;
 }
 
-export interface OpenOptions {
+/** With `signal` and `log`, making the tree belongs to one check run rather than to the whole request. */
+export interface OpenOptions extends Partial<Pick<WorkspaceRequest, "signal" | "log">> {
   /** Default: `head`. */
   commit?: "head" | "base";
   /** For scanners: undo whatever `setup` did to tracked files, so that it cannot hide them from the scan. */
@@ -41,7 +42,7 @@ export interface Workspaces {
    * Throws SetupFailure when setup works on the base but not on the head, and a Fault when it works on neither
    * or an outage stops it.
    */
-  open(options?: OpenOptions): Promise<Workspace>;
+  open: (options?: OpenOptions) => Promise<Workspace>;
   /** Gives back every tree opened so far. Called after each check. */
   release(): Promise<void>;
   /** Also drops what was kept between checks. */

@@ -61,9 +61,10 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
 
   async function open(options: OpenOptions): Promise<Workspace> {
     if (closed) throw new Fault("A workspace was asked for after its check had ended.");
-    const config = (loaded ??= await loadConfig());
+    loaded ??= await loadConfig();
+    const { signal = loaded.request.signal, log = loaded.request.log } = options;
+    const config = { ...loaded, request: { ...loaded.request, signal, log } };
     const { request, scratch } = config;
-    const { signal } = request;
     const commit = request[options.commit ?? "head"];
     await ensure(config.bare, [request.head, request.base], signal);
     const setUpOn = options.baseSetup ? request.base : commit;

@@ -106,7 +106,7 @@ export const FAULTS = {
       const deleted = await sql(`delete from engine_jobs.job where id in (
         select id from engine_jobs.job where state <= 'active' order by random() limit 20 for update skip locked)
         returning name`).catch(() => []);
-      return deleted.some(({ name }) => name !== "gate-rescue") && {};
+      return deleted.some(({ name }) => !["gate-rescue", "gate-maintenance"].includes(name)) && {};
     },
   },
 };

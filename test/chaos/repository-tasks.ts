@@ -6,7 +6,6 @@ import { createRemote } from "./remote.ts";
 
 /** Each project's repository. */
 const PROJECTS = { left: "shared", right: "shared", solo: "own" };
-const taskIdOf = (projectId, number) => `${projectId}-r${number}`;
 const MAX_CORRECTIONS = 3;
 
 /** Takes out one bug, or rewrites the history without the secret. No two runs make the same commit. */
@@ -86,7 +85,7 @@ export async function openRepositoryTasks({ seed, fleet, folder, traps, submit, 
       projectIds[index % projectIds.length],
       Math.floor(index / projectIds.length) + 1,
     ];
-    const taskId = taskIdOf(projectId, number);
+    const taskId = `r${number}`;
     const branch = `${projectId}/${taskId}`;
     // Tasks with one number are submitted the same way, so that those of one repository contend for a fix branch.
     const isByCommit = number % 2 === 1;

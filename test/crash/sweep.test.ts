@@ -5,7 +5,7 @@ import { fail, pass, verdictsOf } from "../support/fleet.ts";
 
 /** Each task is named for the step that its row asks for. */
 const STEPS = ["correct", "run_qa", "run_secops"];
-const DELETE_JOBS = "delete from engine_jobs.job where name <> 'gate-rescue'";
+const DELETE_JOBS = "delete from engine_jobs.job where name not in ('gate-rescue', 'gate-maintenance')";
 const FAST_TICK = { GATE_RESCUE_INTERVAL_SECONDS: "0.5" };
 
 /** Three queued tasks, one at each step, and no worker. */

@@ -85,6 +85,44 @@ describe("a worker that is killed", () => {
   });
 });
 
+it("a change is never blocked for workers that other changes killed, however many those are", async () => {
+  const cluster = await openCluster({ checks: { lint: hang }, env: { GATE_MAX_ATTEMPTS: "3" } });
+  await cluster.submit("v1", "innocent");
+  for (const count of [1, 2]) {
+    const worker = await cluster.start();
+    await cluster.running("lint", count, "innocent");
+    await cluster.submit("v1", `killer-${count}`);
+    (await cluster.running("lint", 1, `killer-${count}`)).finish(pass(), "SIGKILL");
+    await worker.ended;
+    await cluster.fleet.cancel({ projectId: "shop", taskId: `killer-${count}` });
+  }
+
+  // A third killer is running by the time that the innocent change gets its last attempt.
+  const unlock = await cluster.lock("select from engine.tasks where task_id = 'innocent' for update");
+  await cluster.submit("v1", "killer-3");
+  const worker = await cluster.start();
+  const killer = await cluster.running("lint", 1, "killer-3");
+  await unlock();
+  await cluster.until("select from engine.gate_states where task_id = 'innocent' and worker_id = $1", [
+    worker.id,
+  ]);
+  expect((await cluster.status("innocent")).waitingOn).toContain("to finish its other jobs");
+  killer.finish(pass(), "SIGKILL");
+  await worker.ended;
+  await cluster.fleet.cancel({ projectId: "shop", taskId: "killer-3" });
+
+  // While it runs, its worker takes nothing else.
+  await cluster.start();
+  const last = await cluster.running("lint", 3, "innocent");
+  await cluster.submit("v1", "later");
+  await cluster.sql("select engine.submit('shop', 'marker', 'v1')");
+  await cluster.until("select from engine.submissions where state = 'applied'");
+  expect(cluster.runsOf("lint", "later")).toEqual([]);
+  last.finish(pass());
+  expect(verdictsOf(await cluster.settled("innocent"))).toEqual(PASSED);
+  await cluster.running("lint", 1, "later");
+});
+
 describe("a worker that is frozen past its heartbeat", () => {
   it.each([
     { late: pass(), own: fail(), verdicts: ["1 qa changes_requested"] },

@@ -72,7 +72,11 @@ it("the tick deletes old finished jobs, and none of its chores fails", async () 
   const worker = await cluster.start();
   await expectOneChain(cluster);
   expect(worker.stderr).toBe("");
-  expect(await cluster.sql("select name from engine_jobs.job where name <> 'gate-rescue'")).toEqual([]);
+  expect(
+    await cluster.sql(
+      "select name from engine_jobs.job where name not in ('gate-rescue', 'gate-maintenance')",
+    ),
+  ).toEqual([]);
 });
 
 it("replicas that boot together on an empty database all come up, with one tick between them", async () => {
@@ -81,6 +85,6 @@ it("replicas that boot together on an empty database all come up, with one tick 
   const workers = await Promise.all(Array.from({ length: 5 }, () => startWorker(settings)));
   expect(workers.flatMap((worker) => worker.lines()).filter(({ level }) => level >= 40)).toEqual([]);
   expect(await database.sql("select from engine.v_workers")).toHaveLength(5);
-  expect(await database.sql("select from engine.v_queues")).toHaveLength(6);
+  expect(await database.sql("select from engine.v_queues")).toHaveLength(7);
   await expect.poll(() => database.sql(LIVE)).toHaveLength(1);
 });

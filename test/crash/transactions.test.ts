@@ -86,6 +86,7 @@ describe("a commit whose answer is lost", () => {
     expect(verdictsOf(await cluster.settled())).toEqual(PASSED);
     for (const name of ["lint", "tests", "scan"]) expect(cluster.runsOf(name)).toHaveLength(1);
     expect(await cluster.events("checked")).toHaveLength(1);
+    expect(await cluster.sql("select from engine.v_check_runs")).toHaveLength(3);
     expect(await cluster.sql("select * from engine.v_rescues")).toEqual([]);
   });
 });

@@ -15,7 +15,7 @@ function reject(options) {
   async function fix(run, { setup, ...agent } = {}) {
     return runCommandAgent({
       repository,
-      workspaces: await gate("feature", { setup }),
+      workspace: (await gate("feature", { setup })).open,
       agent: { type: "command", run, env: [], network: false, mounts: [], timeoutSeconds: 60, ...agent },
       correction,
       base: source.base,
@@ -133,12 +133,13 @@ describe("pushing a fix", () => {
     expect(source.git("rev-parse", "feature")).toBe(source.base);
   });
 
-  it("makes and moves gatefleet's own branch", async () => {
+  it("makes and moves gatefleet's own branch, only from the tip that it expects", async () => {
     const { push, source, commit, head } = await fixed();
-    for (const tip of [head, commit]) {
-      expect(await push({ commit: tip, branch: "gatefleet/42", expected: null })).toBe("pushed");
-      expect(source.git("rev-parse", "gatefleet/42")).toBe(tip);
-    }
+    const branch = "gatefleet/42";
+    expect(await push({ commit: head, branch, expected: null })).toBe("pushed");
+    expect(await push({ commit, branch, expected: null })).toBe("superseded");
+    expect(await push({ commit, branch, expected: head })).toBe("pushed");
+    expect(source.git("rev-parse", branch)).toBe(commit);
   });
 
   it("is missing on a host that did not make it", async () => {

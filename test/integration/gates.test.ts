@@ -29,8 +29,14 @@ describe("a task's way through the gates", () => {
     });
     expect(verdictsOf(task)).toEqual(["1 qa approved", "1 secops approved"]);
     expect(await sql("select * from engine.gate_states")).toEqual([]);
+    expect(await sql("select gate, name, head, outcome from engine.v_check_runs order by at")).toEqual([
+      { gate: "qa", name: "tests", head: "v1", outcome: "passed" },
+      { gate: "secops", name: "scan", head: "v1", outcome: "passed" },
+    ]);
     expect(
-      await sql("select name, state from engine_jobs.job where name <> 'gate-rescue' order by name"),
+      await sql(
+        "select name, state from engine_jobs.job where name not in ('gate-rescue', 'gate-maintenance') order by name",
+      ),
     ).toEqual([
       { name: "gate-qa", state: "completed" },
       { name: "gate-secops", state: "completed" },

@@ -53,6 +53,32 @@ describe("a change in a repository", () => {
     ]);
   });
 
+  it.each(["policy", "base"])("is not waived for a %s that no gate has seen", async (what) => {
+    const secops = [{ name: "scan", type: "command", run: "false" }];
+    const { fleet, repository, judge } = await start({ secops, maxCorrections: 0 });
+    repository.git("branch", "release");
+    const head = repository.commitOn("work", { "a.txt": "a\n" });
+    expect((await judge("work")).blocked.origin).toBe("policy");
+
+    const qa = what === "policy" ? [{ ...TESTS, run: "false" }] : [TESTS];
+    await fleet.setProject({ id: "shop", repo: repository.path, policy: { qa, secops, maxCorrections: 0 } });
+    await fleet.submit({ ...KEY, head: "work", base: what === "base" ? "release" : undefined });
+    await expect(fleet.override({ ...KEY, head, reason: "Fine." })).rejects.toThrow("no gate has seen");
+    await fleet.retry(KEY);
+    expect((await fleet.wait(KEY)).verdicts[2]).toMatchObject({ round: 2, gate: "qa" });
+  });
+
+  it("loses a waiver when it is judged under another policy", async () => {
+    const { fleet, repository, judge } = await start();
+    const head = repository.commitOn("work", { state: "bad\n" });
+    await judge("work");
+    await fleet.override({ ...KEY, head, reason: "Known." });
+    expect((await fleet.wait(KEY)).status).toBe("awaiting_user");
+    const policy = { qa: [{ ...TESTS, name: "stricter" }], secops: [{ name: "secrets", type: "secrets" }] };
+    await fleet.setProject({ id: "shop", repo: repository.path, policy });
+    expect((await judge("work")).status).toBe("awaiting_correction");
+  });
+
   it("is rejected when it is empty", async () => {
     const { repository, judge } = await start();
     repository.commitOn("work", {});

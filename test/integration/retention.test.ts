@@ -5,7 +5,7 @@ import { CUSTOM_POLICY, fail, KEY, pass } from "../support/fleet.ts";
 import { failDelivery, SCENE_SETTINGS } from "../support/scenes.ts";
 import { openServer } from "../support/server.ts";
 
-const TABLES = ["tasks", "events", "check_logs", "submissions", "deliveries"];
+const TABLES = ["tasks", "events", "check_runs", "submissions", "deliveries"];
 
 async function start(settings) {
   const opened = await openServer({ ...SCENE_SETTINGS, ...settings });
@@ -22,7 +22,7 @@ async function start(settings) {
     },
     age: () =>
       sql(`update engine.tasks set updated_at = updated_at - interval '40 days';
-        update engine.check_logs set at = at - interval '40 days';
+        update engine.check_runs set at = at - interval '40 days';
         update engine.submissions set created_at = created_at - interval '40 days';
         update engine.deliveries set queued_at = queued_at - interval '40 days'`),
     purge: () => applyRetention(app, new AbortController().signal),
@@ -47,7 +47,7 @@ describe("retention", () => {
     await sql("update engine.submissions set created_at = '2001-01-01' where state = 'pending'");
     await purge();
     expect(await left("tasks")).toEqual(["delivered", "failed", "new", "old"]);
-    expect(await left("check_logs")).toEqual(["new"]);
+    expect(await left("check_runs")).toEqual(["new"]);
     expect(await left("submissions")).toEqual(["new", "pending"]);
     expect(await left("deliveries")).toEqual(["failed"]);
   });

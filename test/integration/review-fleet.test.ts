@@ -47,6 +47,24 @@ it("names the running reviewer, records its tokens, and gives it its earlier fin
   expect(model.requests[1].text).toContain("Name it better.");
 });
 
+it("keeps a conversation and its approvals to the reviewer that asked, though another has its name", async () => {
+  const { fleet, model, repository, submit, asked } = await start(
+    byTurn(runCommand("echo hello"), approve()),
+  );
+  const review = (name, grants) => ({ name, type: "review", model: model.settings(), ...grants });
+  const policy = { qa: [review("review"), review("second")], secops: [review("review", { network: true })] };
+  await fleet.setProject({ id: "shop", repo: repository.path, policy });
+  await fleet.startWorker();
+  await submit();
+  for (const check of ["review", "second", "review"]) {
+    const [approval] = await asked();
+    expect(approval).toMatchObject({ check, command: "echo hello" });
+    await fleet.approve({ id: approval.id });
+  }
+  expect((await fleet.wait(KEY)).status).toBe("awaiting_user");
+  expect(model.requests.map(({ turn }) => turn)).toEqual([0, 1, 0, 1, 0, 1]);
+});
+
 it("skips the reviewer, at no cost, once a check has failed", async () => {
   const { fleet, model, submit } = await start([approve()], { before: [{ name: "tests", type: "custom" }] });
   await fleet.startWorker({ checks: { tests: () => fail() } });

@@ -1,5 +1,7 @@
-import { setImmediate as tick } from "node:timers/promises";
-import { expect, it } from "vitest";
+import { setImmediate as tick, setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, it } from "vitest";
+import { abilitiesOf } from "../../src/core/routes.ts";
+import { poll } from "../../src/store/workers.ts";
 import { CUSTOM_POLICY, KEY, latch, openFleet, pass } from "../support/fleet.ts";
 
 const keys = (projectId, count) =>
@@ -86,6 +88,78 @@ it("leaves a job alone that needs a function which the worker lacks, and says wh
   ]);
   await fleet.startWorker({ checks: { toString: pass } });
   expect(await statusesOf(fleet, [KEY])).toEqual(PASSED);
+});
+
+describe("beside a backlog that the worker cannot run", () => {
+  /** Projects that each have a task which needs a function of their own, after one that every worker has. */
+  async function addUnrunnable(fleet, from, to) {
+    const ids = Array.from({ length: to - from }, (_, index) => `p${from + index}`);
+    const qaOf = (id) => [...CUSTOM_POLICY.qa, { name: `only ${id}`, type: "custom" }];
+    await Promise.all(ids.map((id) => fleet.setProject({ id, policy: { ...CUSTOM_POLICY, qa: qaOf(id) } })));
+    await submitAll(
+      fleet,
+      ids.flatMap((id) => keys(id, 1)),
+    );
+  }
+
+  it("runs what it can, and polls without reading the rest", async () => {
+    const { fleet, sql } = await openFleet();
+    await fleet.setProject({ id: "shop", policy: CUSTOM_POLICY });
+    async function pagesReadByPoll() {
+      const abilities = abilitiesOf("w", ['check "tests"', 'check "scan"']);
+      const explain = {
+        executeSql: async (text, values) => ({
+          rows: await sql(`explain (analyze, buffers, format json) ${text}`, values),
+        }),
+      };
+      await sql("vacuum analyze");
+      const [
+        {
+          "QUERY PLAN": [{ Plan }],
+        },
+      ] = await poll(explain, { worker: "w", connectedAt: null, abilities });
+      return Plan["Shared Hit Blocks"] + Plan["Shared Read Blocks"];
+    }
+    await addUnrunnable(fleet, 0, 300);
+    const pages = await pagesReadByPoll();
+    await addUnrunnable(fleet, 300, 1100);
+    await submitAll(fleet, keys("p0", 3000));
+    // The index may have grown by a level.
+    expect(await pagesReadByPoll()).toBeLessThan(2 * pages);
+
+    await submitAll(fleet, [KEY]);
+    await fleet.startWorker({ concurrency: 2, checks: { tests: pass, scan: pass } });
+    expect(await statusesOf(fleet, [KEY])).toEqual(PASSED);
+  });
+
+  it("still lets two other projects take turns", async () => {
+    const { fleet } = await openFleet();
+    await addUnrunnable(fleet, 0, 1);
+    for (const id of ["big", "small"]) await fleet.setProject({ id, policy: CUSTOM_POLICY });
+    await submitAll(fleet, keys("big", 60));
+    const [order, held] = [[], latch()];
+    const tests = ({ projectId }) => (order.push(projectId) === 30 ? held.then(pass) : pass());
+    await fleet.startWorker({ concurrency: 1, checks: { tests, scan: pass } });
+    await expect.poll(() => order.length).toBe(30);
+    await submitAll(fleet, keys("small", 20));
+    held.resolve();
+    await statusesOf(fleet, keys("small", 20));
+    expect(order.slice(30, 50).filter((id) => id === "small")).toHaveLength(10);
+  });
+});
+
+it("finds another project's task while every slot is busy, without a signal", async () => {
+  const { fleet, database, sql } = await openFleet();
+  for (const id of ["big", "small"]) await fleet.setProject({ id, policy: CUSTOM_POLICY });
+  await submitAll(fleet, [...keys("big", 3000), ...keys("small", 1)]);
+  await sql("update engine_jobs.job set start_after = 'infinity' where group_id = 'small'");
+  const started = latch();
+  const tests = () => (started.resolve(), sleep(30).then(pass));
+  await (await openFleet({ database })).fleet.startWorker({ concurrency: 1, checks: { tests, scan: pass } });
+  await started;
+  await sql("update engine_jobs.job set start_after = now() where group_id = 'small'");
+  expect(await statusesOf(fleet, keys("small", 1))).toEqual(PASSED);
+  expect((await fleet.listTasks({ status: "awaiting_qa", limit: 1000 })).tasks).toHaveLength(1000);
 });
 
 it("never lets a slow job hold up another's result or a free slot, and never exceeds its concurrency", async () => {

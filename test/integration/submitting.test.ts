@@ -17,7 +17,7 @@ async function start(project = {}) {
   const work = () => opened.fleet.startWorker({ concurrency: 8, checks: { tests: pass, scan: pass } });
   const stored = () =>
     opened.sql(`select 1 from engine.tasks union all select 1 from engine.gate_states union all select 1 from engine.events
-      union all select 1 from engine_jobs.job where name <> 'gate-rescue'`);
+      union all select 1 from engine_jobs.job where name not in ('gate-rescue', 'gate-maintenance')`);
   return { ...opened, connectCaller, work, stored };
 }
 

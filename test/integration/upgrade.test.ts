@@ -30,7 +30,7 @@ function shiftTimes(text, seconds) {
 }
 
 /** Restores what a release wrote, with its repository, receiver and model, and opens it with today's code. */
-async function upgradeFrom(release) {
+async function upgradeFrom(release, beforeOpening = async () => {}) {
   const read = (name) => readFileSync(join(FIXTURES, release, name), "utf8");
   const [database, receiver, repository] = [await makeDatabase(), await startReceiver(), temporaryFolder()];
   const model = await startFakeModel(byTurn(runCommand("cat sum.js"), approve()));
@@ -53,6 +53,7 @@ async function upgradeFrom(release) {
 
   const as = (role) => (text) => query(`${database.directUrl}?options=-c%20role%3D${role}_${suffix}`, text);
   const { token, fleet: before } = JSON.parse(localize(read("expected.json")));
+  await beforeOpening(database);
   const opened = await openFleet({ database });
   return { ...opened, token, before, receiver, model, reader: as("reader"), submitter: as("submitter") };
 }
@@ -238,4 +239,15 @@ describe.each(RELEASES)("a database written by %s", (release) => {
     await fleet.redeliver({ id });
     await expect.poll(() => receiver.accepted.map((call) => call.id)).toContain(id);
   });
+});
+
+it("does not migrate under a living worker of the first release, and keeps such a worker from starting later", async () => {
+  const oldHeartbeat = `insert into engine.workers (id, hostname, pid, concurrency, holds_lock, expires_at)
+    values ('old', 'host', 1, 2, false, now() + interval '1 hour')`;
+  const { sql } = await upgradeFrom("52b70b0", async (database) => {
+    await database.sql(oldHeartbeat);
+    await expect(openFleet({ database })).rejects.toThrow(/^Workers of gatefleet 0.1 are still running/);
+    await database.sql("delete from engine.workers where id = 'old'");
+  });
+  await expect(sql(oldHeartbeat)).rejects.toThrow('column "format"');
 });

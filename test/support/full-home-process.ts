@@ -21,7 +21,7 @@ async function fix(cache) {
     await workspaces.release();
     await runCommandAgent({
       repository,
-      workspaces,
+      workspace: workspaces.open,
       agent: { type: "command", run: agent, env: [], network: false, mounts: [], timeoutSeconds: 60 },
       correction: { id: "1", head: pinned.head, gate: "qa" },
       base: pinned.base,

@@ -2,43 +2,56 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { fits } from "../../src/core/cycle.ts";
 import { GatefleetError } from "../../src/core/errors.ts";
+import { planGate } from "../../src/core/gate-plan.ts";
 import { transition } from "../../src/core/machine/machine.ts";
 import { policySchema } from "../../src/core/policy/policy.ts";
 
 const KEY = { projectId: "shop", taskId: "42" };
 const CAP = 2;
 const limits = { maxAttempts: 3, retryDelaysSeconds: [1, 2], staleAfterSeconds: 900 };
-const RULES = ["first", "second"].map((id) => ({
-  id,
+const [custom, external] = ["custom", "external"].map((type) => (name) => ({ name, type }));
+const RULES = [
+  { qa: [custom("tests")], secops: [custom("scan")] },
+  { qa: [custom("lint"), custom("tests"), external("ci")], secops: [custom("tests")] },
+  { qa: [custom("tests")], secops: [external("ci"), custom("scan")] },
+].map((gates, index) => ({
+  id: `rules-${index}`,
   repo: null,
   policy: policySchema.parse({
+    ...gates,
     maxCorrections: CAP,
-    qa: [{ name: "tests", type: "custom" }],
-    secops: [{ name: "scan", type: "custom" }],
     agent: { type: "external", timeoutSeconds: 5000 },
   }),
 }));
 
-const head = fc.constantFrom("a", "b", "c");
+/** All that a result or a waiver is about. */
+const subjectOf = ({ head, base, baseBranch, rulesId }) => [head, base, baseBranch, rulesId].join(" ");
+
+const head = fc.constantFrom("a", "a", "b", "c");
+/** Mostly the usual one of three, and sometimes another. */
+const variant = fc.constantFrom(0, 0, 0, 1, 2);
+const outcome = fc.constantFrom("passed", "passed", "passed", "failed");
 /** Mostly the latest of what has existed, and otherwise something from long ago. */
 const age = fc.oneof({ weight: 4, arbitrary: fc.constant(0) }, fc.nat(5));
 const step = (weight, fields) => ({ weight, arbitrary: fc.record(fields) });
 const is = (...types) => fc.constantFrom(...types);
 const steps = fc.array(
   fc.oneof(
-    step(3, { do: is("submit"), head, rules: fc.nat(9), late: age }),
+    step(4, { do: is("submit"), head, base: variant, rules: variant, late: age }),
     step(10, { do: is("claim"), age }),
-    step(10, {
-      do: is("finish"),
+    step(14, {
+      do: is("work"),
       age,
-      outcome: is("passed", "passed", "passed", "failed", "failed", "broken", "none"),
+      outcome: fc.oneof(outcome, outcome, outcome, is("failed", "broken", "none")),
     }),
-    step(2, { do: is("park", "hand_over", "release"), age }),
+    step(4, { do: is("post"), head, outcome, age }),
+    step(3, { do: is("park", "hand_over", "release", "release", "resume", "decline"), age }),
     step(2, { do: is("sweep"), age, job: is("gone", "active"), minutes: is(0, 20, 200) }),
-    step(2, { do: is("retry", "cancel", "override", "answer", "lose_row"), head }),
+    step(1, { do: is("set_policy"), rules: variant }),
+    step(3, { do: is("retry", "cancel", "override", "override", "answer", "lose_row"), head }),
     step(4, { do: is("repeat"), age: fc.nat(12) }),
   ),
-  { minLength: 20, maxLength: 120, size: "max" },
+  { minLength: 20, maxLength: 200, size: "max" },
 );
 
 const frozen = (value) => {
@@ -50,15 +63,37 @@ const frozen = (value) => {
 /** Plays the world: it remembers every job, attempt and input there has been, and brings old ones back. */
 function play(script) {
   const [jobs, attempts, inputs, events] = [[], [], [], []];
-  let [state, ids, ticket, clock] = [null, 0, 10, Date.UTC(2030, 0)];
+  const waived = new Set();
+  let [state, latest, ids, ticket, clock] = [null, RULES[0], 0, 10, Date.UTC(2030, 0)];
+
+  /** One step of a worker: it follows the plan, on the task as it was when the attempt claimed it. */
+  function work(held, outcome) {
+    const { attempt, work: gate, task, rules } = held;
+    if (!task || gate === "correct") return { type: "deliver", attempt };
+    const fault = { transient: true, origin: "infra", reason: "503" };
+    if (outcome === "none") return { type: "judge", attempt, results: [], fault };
+    const plan = (results) => planGate({ gate, policy: rules.policy, task, files: null, results });
+    let next = plan(held.results);
+    if (next.type === "run") {
+      const findings = [{ rule: "subject", severity: "warning", message: subjectOf(task) }];
+      next = plan([...next.results, { name: next.check.name, outcome, durationMs: 1, findings }]);
+    }
+    const { results, check } = next;
+    held.results = results;
+    if (next.type === "run") return { type: "progress", attempt, results, subagent: check.name };
+    if (next.type === "wait")
+      return { type: "park", attempt, results, check: check.name, timeoutSeconds: 3600 };
+    return { type: "judge", attempt, results, fault };
+  }
 
   function inputFor(step) {
     const held = attempts.at(-1 - step.age) ?? { attempt: "none" };
     const { attempt } = held;
     switch (step.do) {
       case "submit": {
-        const revision = { head: step.head, base: null, baseBranch: null, branch: null };
-        const rules = RULES[step.rules === 0 ? 1 : 0];
+        const [base, baseBranch] = [`base-${step.base}`, step.base === 2 ? "release" : "main"];
+        const revision = { head: step.head, base, baseBranch, branch: null };
+        const rules = RULES[step.rules];
         return {
           type: "submit",
           rules,
@@ -75,23 +110,22 @@ function play(script) {
           worker: "w",
           attempt: `attempt-${++ids}`,
         };
-      case "finish": {
-        if (held.work === "correct") return { type: "deliver", attempt };
-        const result = {
-          name: held.work === "qa" ? "tests" : "scan",
-          outcome: step.outcome,
-          durationMs: 1,
-          findings: [],
-        };
-        const fault = { transient: true, origin: "infra", reason: "503" };
-        // The result names the commit that this attempt was given, which is what it really checked.
-        return {
-          type: "judge",
-          attempt,
-          results: step.outcome === "none" ? [] : [{ ...result, reason: held.head }],
-          fault,
-        };
+      case "work":
+        return work(held, step.outcome);
+      case "post": {
+        // The result was prepared for the task as some attempt saw it, which may be long ago.
+        const { task } = step.age === 0 && state ? state : held;
+        const findings = [{ rule: "subject", severity: "warning", message: task ? subjectOf(task) : "none" }];
+        const judgement = { outcome: step.outcome, findings };
+        return { type: "post", check: "ci", head: task?.head, round: task?.round, judgement, by: "test" };
       }
+      case "resume":
+        return { type: "stall", attempt, on: undefined };
+      case "decline":
+        return { type: "decline", reason: "It is too new." };
+      case "set_policy":
+        latest = RULES[step.rules];
+        return { type: "sweep" };
       case "park":
         return { type: "park", attempt, results: [], check: "tests", timeoutSeconds: 3600, command: "ls" };
       case "hand_over":
@@ -126,7 +160,7 @@ function play(script) {
       const context = {
         now: new Date(clock).toISOString(),
         limits,
-        latest: RULES[0],
+        latest,
         newId: () => `id-${++ids}`,
       };
       state = transition(KEY, before, input, context);
@@ -136,13 +170,14 @@ function play(script) {
     }
     events.push(...state.events);
     if (state.cycle?.jobId && !jobs.includes(state.cycle.jobId)) jobs.push(state.cycle.jobId);
-    if (input.type === "claim") attempts.push({ ...state.events[0].data, head: state.task.head });
-    checkStep(before, input, state, events);
+    if (input.type === "claim") attempts.push({ ...state.events[0].data, ...state, results: [] });
+    if (input.type === "override") waived.add(`${state.events[0].gate} ${subjectOf(before.task)}`);
+    checkStep(before, input, state, events, waived);
   }
   return events;
 }
 
-function checkStep(before, input, { task, cycle }, events) {
+function checkStep(before, input, { task, cycle, rules }, events, waived) {
   const verdicts = events.filter(({ type, round }) => type === "verdict" && round === task.round);
 
   // Never stuck: whatever is the fleet's to do has a job, or a deadline.
@@ -153,14 +188,19 @@ function checkStep(before, input, { task, cycle }, events) {
   if (cycle) expect(fits(cycle, task) && Boolean(cycle.parked ? task.deadline : cycle.jobId)).toBe(true);
   expect(task.waitingOn === null).toBe(task.status === "cancelled");
 
-  // Never a false pass: each gate has passed this very commit in this round, or was waived for it.
+  // Never a false pass: every check has passed this very head, base and policy, or its gate was waived for them.
   for (const gate of task.status === "awaiting_user" ? ["qa", "secops"] : []) {
-    const { data, head } = verdicts.findLast((verdict) => verdict.gate === gate);
-    expect(head).toBe(task.head);
-    if (data.verdict === "overridden")
-      expect(task.state.waivers.map((waiver) => waiver.gate)).toContain(gate);
-    else
-      expect(data).toMatchObject({ verdict: "approved", checks: [{ outcome: "passed", reason: task.head }] });
+    const { data } = verdicts.findLast((verdict) => verdict.gate === gate);
+    const findings = [{ message: subjectOf(task) }];
+    const checks = rules.policy[gate].map(({ name }) => ({ name, outcome: "passed", findings }));
+    if (data.verdict === "overridden") expect(waived).toContain(`${gate} ${subjectOf(task)}`);
+    else expect(data).toMatchObject({ verdict: "approved", checks });
+  }
+
+  // Never paid twice: a result that was recorded is not asked for again.
+  if (input.type === "claim" && cycle.step === "in_progress") {
+    const recorded = task.roundState.results?.filter(({ outcome }) => outcome !== "broken") ?? [];
+    expect(recorded.map(({ name }) => name)).not.toContain(cycle.subagent);
   }
 
   // One verdict for each gate and round, and only from the attempt that holds the cycle.
@@ -196,9 +236,9 @@ it("keeps its promises under repeated, late and reordered inputs", () => {
   const seen = new Set();
   const property = fc.property(steps, (script) => {
     for (const { type, status, data } of play(script))
-      seen.add(type).add(status).add(data.origin).add(data.reason);
+      seen.add(type).add(status).add(data.origin).add(data.reason).add(data.verdict);
   });
-  fc.assert(property, { seed: 67, numRuns: 400 });
+  fc.assert(property, { seed: 67, numRuns: 1000 });
   // The scripts must reach the corners, or the property proves little.
   const corners = [
     "awaiting_user",
@@ -207,6 +247,8 @@ it("keeps its promises under repeated, late and reordered inputs", () => {
     "agent",
     "recorded",
     "answered",
+    "posted",
+    "overridden",
     "stale",
     "job_lost",
     "deadline",

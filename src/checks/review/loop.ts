@@ -29,7 +29,7 @@ export async function converse(review: Review): Promise<CheckEnding> {
       if (command !== undefined) {
         review.log(`Waiting for approval to run: ${command}`);
         const timeoutSeconds = check.approvalTimeoutSeconds;
-        return { outcome: "parked", on: "approval", command, memory: conversation, timeoutSeconds };
+        return { outcome: "parked", command, memory: conversation, timeoutSeconds };
       }
       const turnsLeft = Math.min(
         maxIterations - conversation.turns,

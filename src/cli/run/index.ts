@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { z } from "zod";
 import { readConfig } from "../../config.ts";
-import { fixBranchOf, parseInput, refSchema } from "../../core/names.ts";
+import { parseInput, refSchema } from "../../core/names.ts";
 import { shortCommit } from "../../core/text.ts";
 import { makeRules } from "../../store/rules.ts";
 import { describeTask } from "../describe-task.ts";
@@ -40,7 +40,7 @@ export async function run(options: RunOptions): Promise<number> {
     );
     print(options, task, () => `\n${describeTask(task)}`);
     if (task.status !== "awaiting_user" || task.head === request.head) return exitCodeOfTask(task);
-    const branch = fixBranchOf(task.taskId);
+    const branch = task.fixBranch ?? task.head;
     remark(
       options,
       `\n${shortCommit(request.head)} did not pass, but ${shortCommit(task.head)} on the branch ${branch} did.`,

@@ -1,6 +1,7 @@
 import { type Cycle, fits, workOf } from "../cycle.ts";
 import type { CheckResult } from "../findings.ts";
-import { agentOf, isReusable } from "../task.ts";
+import { planGate } from "../gate-plan.ts";
+import { agentOf } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Report } from "./inputs.ts";
 import { park } from "./parking.ts";
@@ -14,13 +15,24 @@ export function claim(draft: Draft, { jobId, worker, attempt }: InputOf<"claim">
 
   Object.assign(cycle, { workerId: worker, attempt, dueAt: null, turn: null });
   if (work !== "correct") {
-    const done = task.roundState.results?.filter(isReusable).map((result) => result.name);
-    const subagent = draft.rules.policy[work].find((check) => !done?.includes(check.name))?.name ?? null;
+    const first = planGate({ gate: work, policy: draft.rules.policy, task, files: null, results: [] });
+    const subagent = first.type === "run" || first.type === "wait" ? first.check.name : null;
     if (cycle.gate !== work) cycle.insertedAt = draft.context.now;
     Object.assign(cycle, { gate: work, step: "in_progress", nextAction: null, subagent });
   }
-  if (task.roundState.fault) draft.note({ fault: undefined });
+  // One more loss would block the task. It must not be a neighbour's doing, so this attempt runs alone.
+  const isLastAttempt = cycle.losses > 0 && cycle.losses >= draft.context.limits.maxAttempts - 1;
+  const stalledOn = isLastAttempt ? "other_jobs" : undefined;
+  draft.updateRound({ fault: undefined, declined: undefined, stalledOn });
   draft.record("claimed", { worker, work, attempt });
+}
+
+/** Leaves a queued job to other workers. Its new route names the rules, so this worker does not meet it again. */
+export function decline(draft: Draft, { reason }: InputOf<"decline">): void {
+  const { cycle, task } = draft;
+  if (!cycle?.jobId || cycle.attempt || task.roundState.declined) return;
+  draft.updateRound({ declined: reason });
+  draft.requeue(cycle);
 }
 
 /** Applies what a worker reports, if its attempt still holds the cycle. */
@@ -30,6 +42,10 @@ export function report(draft: Draft, input: Report & { attempt: string }): void 
     throw draft.refusal("has moved on: this attempt no longer holds it.");
   }
   if (input.type === "fault") return defer(draft, cycle, input.fault);
+  if (input.type === "stall") {
+    cycle.subagent = null;
+    return draft.updateRound({ stalledOn: input.on });
+  }
   if (input.type === "hand_over") {
     keepResults(draft, input.results);
     draft.record("handed_over", { worker: cycle.workerId ?? "" });
@@ -52,7 +68,9 @@ export function report(draft: Draft, input: Report & { attempt: string }): void 
       keepResults(draft, input.results);
       return park(draft, cycle, input);
     case "fix":
-      draft.note({ fix: input.commit });
+      // A worker reports the fix before every push, as the fence for that push.
+      if (task.roundState.fix === input.commit) return;
+      draft.updateRound({ fix: input.commit });
       return draft.record("fixed", { commit: input.commit });
     case "deliver":
       return deliver(draft, cycle, input);
@@ -67,17 +85,21 @@ function keepResults(draft: Draft, results: CheckResult[]): void {
     if (kept.get(name)?.outcome !== outcome) draft.record("checked", { name, outcome, durationMs });
     kept.set(name, result);
   }
-  if (kept.size > 0) draft.note({ results: [...kept.values()] });
+  if (kept.size > 0) draft.updateRound({ results: [...kept.values()] });
 }
 
-function deliver(draft: Draft, cycle: Cycle, { next }: InputOf<"deliver">): void {
+function deliver(draft: Draft, cycle: Cycle, { next, fixBranch }: InputOf<"deliver">): void {
   const { task } = draft;
   const agent = agentOf(task, draft.rules.policy);
   draft.record("delivered", { id: task.roundState.correction?.id ?? "", agent: agent.type });
   if (next?.head === task.head) return draft.block(cycle.gate, "agent", "The agent changed nothing.");
-  if (next) return openRound(draft, next, currentRules(draft), "the agent");
+  if (next) {
+    openRound(draft, next, currentRules(draft), "the agent");
+    task.state = { ...task.state, fixBranch };
+    return;
+  }
 
   draft.cycle = null;
-  draft.note({ delivered: true });
+  draft.updateRound({ delivered: true });
   task.deadline = agent.timeoutSeconds === undefined ? null : draft.after(agent.timeoutSeconds);
 }

@@ -50,7 +50,7 @@ export class Draft implements State {
     this.events.push(event as TaskEvent);
   }
 
-  note(change: RoundState): void {
+  updateRound(change: RoundState): void {
     this.task.roundState = { ...this.task.roundState, ...change };
   }
 
@@ -91,24 +91,24 @@ export class Draft implements State {
   }
 
   /** Sets a status in which the fleet has nothing to do. */
-  rest(status: "awaiting_user" | "blocked" | "cancelled"): void {
-    this.resume(status);
+  finishWith(status: "awaiting_user" | "blocked" | "cancelled"): void {
+    this.setStatus(status);
     this.cycle = null;
   }
 
   /** Sets a status, and drops what belonged to the one before. */
-  resume(status: Task["status"]): void {
+  setStatus(status: Task["status"]): void {
     this.task.status = status;
     this.task.blockedOrigin = this.task.blockedReason = this.task.deadline = null;
-    this.note({ approval: undefined, fault: undefined, blockedAt: undefined });
+    this.updateRound({ approval: undefined, fault: undefined, blockedAt: undefined });
   }
 
   block(gate: Gate, origin: Origin, reason: string): void {
     this.record("blocked", { origin, reason }, gate);
-    this.rest("blocked");
+    this.finishWith("blocked");
     this.task.blockedOrigin = origin;
     this.task.blockedReason = reason;
-    this.note({ blockedAt: gate });
+    this.updateRound({ blockedAt: gate });
   }
 
   /** A refusal. The draft is thrown away with it, so nothing is written. */

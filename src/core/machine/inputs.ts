@@ -1,7 +1,7 @@
 import type { FaultDetails } from "../errors.ts";
 import type { CheckResult, Judgement } from "../findings.ts";
 import type { Gate } from "../gates.ts";
-import type { Revision, Rules, Source } from "../task.ts";
+import type { Revision, RoundState, Rules, Source } from "../task.ts";
 
 export interface Submit {
   type: "submit";
@@ -9,7 +9,7 @@ export interface Submit {
   revision: Revision;
   source: Source;
   description: string | undefined;
-  /** Taken before the refs were pinned, so that a slow pin cannot undo a later one. */
+  /** Its number in the sequence of all submissions. It is drawn before the refs are pinned, so that a slow pin cannot undo a later one. */
   ticket: number;
   /** Undoes a cancel that was the author's own doing, such as closing a pull request. It does not lift the cap. */
   reopen?: boolean;
@@ -27,12 +27,13 @@ export type ReleaseCause = "hand_over" | "database_outage" | "worker_died" | "wo
 /** What the attempt that holds a job reports. */
 export type Report =
   | { type: "progress"; results: CheckResult[]; subagent: string }
+  | { type: "stall"; on: RoundState["stalledOn"] }
   | { type: "spend"; tokensUsed: number }
   | { type: "judge"; results: CheckResult[]; fault?: FaultDetails }
   | { type: "park"; results: CheckResult[]; check: string; timeoutSeconds: number; command?: string }
   | { type: "fault"; fault: FaultDetails }
   | { type: "fix"; commit: string }
-  | { type: "deliver"; next?: Revision }
+  | { type: "deliver"; next?: Revision; fixBranch?: string }
   | { type: "hand_over"; results: CheckResult[] };
 
 export interface Sweep {
@@ -45,10 +46,11 @@ export interface Sweep {
 export type Input =
   | Submit
   | { type: "claim"; jobId: string; worker: string; attempt: string }
+  | { type: "decline"; reason: string }
   | (Report & { attempt: string })
   | { type: "release"; worker: string; attempt: string | null; cause: ReleaseCause }
   | Sweep
-  | { type: "post"; check: string; head: string; judgement: Judgement; by: string }
+  | { type: "post"; check: string; head: string; round: number; judgement: Judgement; by: string }
   | ({ type: "answer"; id: string; approved: boolean } & Operator)
   | ({ type: "retry" | "cancel" } & Operator)
   | { type: "override"; head: string; gate?: Gate; by: string; reason: string };

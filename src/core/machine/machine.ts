@@ -2,7 +2,7 @@ import { GatefleetError } from "../errors.ts";
 import type { TaskEvent } from "../events.ts";
 import { keyOf, type TaskKey } from "../names.ts";
 import { describeWait } from "../waiting.ts";
-import { claim, report } from "./attempts.ts";
+import { claim, decline, report } from "./attempts.ts";
 import { type Context, Draft, type State } from "./draft.ts";
 import type { Input } from "./inputs.ts";
 import { cancel, override, retry } from "./operator.ts";
@@ -47,6 +47,8 @@ function apply(draft: Draft, input: Input): void {
       return submit(draft, input);
     case "claim":
       return claim(draft, input);
+    case "decline":
+      return decline(draft, input);
     case "release":
       return release(draft, input);
     case "sweep":

@@ -29,9 +29,9 @@ export function cancel(draft: Draft, { by, reason }: Operator): void {
   if (draft.task.status === "cancelled") return;
   const { blockedOrigin, blockedReason, roundState } = draft.task;
   const gate = blockedOrigin === "policy" && roundState.blockedAt;
-  draft.note({ cap: gate ? { gate, reason: blockedReason ?? "" } : undefined });
+  draft.updateRound({ cap: gate ? { gate, reason: blockedReason ?? "" } : undefined });
   draft.record("cancelled", { by, reason });
-  draft.rest("cancelled");
+  draft.finishWith("cancelled");
 }
 
 export function override(draft: Draft, { head, gate: asked, by, reason }: InputOf<"override">): void {
@@ -40,7 +40,8 @@ export function override(draft: Draft, { head, gate: asked, by, reason }: InputO
   if (head !== task.head) throw draft.refusal(`is at ${task.head}, not ${shortCommit(head)}.`);
   const gate = gateOf(task) ?? (task.status === "awaiting_correction" ? correction?.gate : blockedAt);
   if (!gate) throw draft.refusal(`is ${task.status}, so no gate is holding it.`);
-  if (unjudged) throw draft.refusal("has a commit that no gate has seen. Retry the task first.");
+  if (unjudged)
+    throw draft.refusal("has a commit, base or policy that no gate has seen. Retry the task first.");
   if (asked && asked !== gate)
     throw draft.refusal(`is held by ${GATE_NAMES[gate]}, not ${GATE_NAMES[asked]}.`);
 

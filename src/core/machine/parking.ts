@@ -14,17 +14,22 @@ export function park(draft: Draft, cycle: Cycle, { check, command, timeoutSecond
   if (draft.task.roundState.posted?.some(({ name }) => on === "external" && name === check)) {
     return draft.requeue(cycle);
   }
-  if (command !== undefined) draft.note({ approval: { id: draft.context.newId(), check, command } });
+  if (command !== undefined) draft.updateRound({ approval: { id: draft.context.newId(), check, command } });
   const workerId = on === "approval" ? cycle.workerId : null;
   draft.cycle = { ...cycle, parked: on, subagent: check, jobId: null, attempt: null, workerId, faults: 0 };
   draft.task.deadline = draft.after(timeoutSeconds);
   draft.record("parked", { check, on, command });
 }
 
-export function post(draft: Draft, { check, head, judgement, by }: InputOf<"post">): void {
+/** A result was prepared for a round that has since been replaced. It may be prepared and posted again. */
+export class RoundEnded extends GatefleetError {}
+
+export function post(draft: Draft, { check, head, round, judgement, by }: InputOf<"post">): void {
   const { task, cycle } = draft;
   const { policy } = draft.rules;
   if (head !== task.head) throw draft.refusal(`is at ${task.head}, not ${shortCommit(head)}.`);
+  if (round !== task.round)
+    throw new RoundEnded("conflict", `Round ${round} of task ${keyOf(task)} has ended.`);
   const gate = GATES.find((at) => policy[at].some(({ name, type }) => type === "external" && name === check));
   if (!gate) {
     const message = `The policy of task ${keyOf(task)} has no external check named ${JSON.stringify(check)}.`;
@@ -40,18 +45,20 @@ export function post(draft: Draft, { check, head, judgement, by }: InputOf<"post
   if (earlier?.outcome === judgement.outcome) return;
   if (earlier) throw draft.refusal(`already has the result "${earlier.outcome}" for this check and round.`);
 
-  draft.note({ posted: [...posted, { ...judgement, name: check }] });
+  draft.updateRound({ posted: [...posted, { ...judgement, name: check }] });
   draft.record("posted", { check, outcome: judgement.outcome, by }, gate);
   if (cycle?.parked === "external" && cycle.subagent === check) unpark(draft, cycle);
 }
 
 export function answer(draft: Draft, { id, approved, by, reason }: InputOf<"answer">): void {
   const { approval, answers = [] } = draft.task.roundState;
-  if (approval?.id !== id) throw draft.refusal("is no longer waiting for this approval.");
-  const { command } = approval;
-  draft.note({ approval: undefined, answers: [...answers, { command, approved, reason }] });
+  const { cycle } = draft;
+  if (!cycle || approval?.id !== id) throw draft.refusal("is no longer waiting for this approval.");
+  const { check, command } = approval;
+  const given = { gate: cycle.gate, check, command, approved, reason };
+  draft.updateRound({ approval: undefined, answers: [...answers, given] });
   draft.record("answered", { id, command, approved, by, reason });
-  if (draft.cycle) unpark(draft, draft.cycle);
+  unpark(draft, cycle);
 }
 
 /** The new job goes to the worker that holds the conversation, if there is one. */

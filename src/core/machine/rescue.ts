@@ -22,6 +22,8 @@ export function release(draft: Draft, { worker, attempt, cause }: InputOf<"relea
 }
 
 function lose(draft: Draft, cycle: Cycle): void {
+  // The last attempt had not begun, so whatever ended the worker was not this change.
+  if (draft.task.roundState.stalledOn === "other_jobs") return draft.requeue(cycle);
   const losses = cycle.losses + 1;
   if (losses < draft.context.limits.maxAttempts) return draft.requeue(cycle, { losses });
   const during = cycle.subagent ? `, last during check "${cycle.subagent}"` : "";
@@ -63,7 +65,7 @@ function restoreRow(draft: Draft, reason: string): void {
   }
   if (gate) {
     task.deadline = null;
-    draft.note({ approval: undefined });
+    draft.updateRound({ approval: undefined });
   }
   const { cycle } = draft as Draft;
   if (cycle || bad) draft.record("rescued", { reason, action: cycle ? actionOf(cycle) : "remove_row" });

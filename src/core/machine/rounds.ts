@@ -52,11 +52,12 @@ export function submit(draft: Draft, input: Submit): void {
   task.description = description ?? task.description;
   if (source === "run") resetCounts(draft);
   else if (task.blockedOrigin === "policy") {
-    if (revision.head !== task.head) draft.note({ unjudged: true });
+    if (isOtherChange(task, revision, rules)) draft.updateRound({ unjudged: true });
     bind(draft, revision, rules);
     return draft.record("recorded", { by });
   }
   openRound(draft, revision, rules, by);
+  if (draft.cycle?.step === "in_progress") draft.cycle.turn = ticket % 2 ** 31;
 }
 
 export function openRound(draft: Draft, revision: Revision, rules: Rules, by: string): void {
@@ -77,10 +78,18 @@ export function resetCounts({ task }: Draft): void {
   task.state = { ...task.state, budgetFrom: task.tokensUsed };
 }
 
-function bind(draft: Draft, { head, base, baseBranch, branch }: Revision, rules: Rules): void {
+/** What was decided about the task holds only for the head, base and policy that it was decided on. */
+function isOtherChange(task: Task, { head, base, baseBranch }: Revision, rules: Rules): boolean {
+  return (
+    head !== task.head || base !== task.base || baseBranch !== task.baseBranch || rules.id !== task.rulesId
+  );
+}
+
+function bind(draft: Draft, revision: Revision, rules: Rules): void {
   const { task } = draft;
-  if (head !== task.head || baseBranch !== task.baseBranch)
-    task.state = { ...task.state, waivers: undefined };
+  const { head, base, baseBranch, branch } = revision;
+  if (isOtherChange(task, revision, rules)) task.state = { ...task.state, waivers: undefined };
+  if (head !== task.head) task.state = { ...task.state, fixBranch: undefined };
   Object.assign(task, { head, base, baseBranch, branch, rulesId: rules.id });
   draft.rules = rules;
 }

@@ -2,6 +2,7 @@ import { diagnose } from "../correction.ts";
 import type { Cycle } from "../cycle.ts";
 import type { FaultDetails } from "../errors.ts";
 import type { CheckResult } from "../findings.ts";
+import { judgeGate } from "../gate-plan.ts";
 import { GATE_NAMES, type Gate } from "../gates.ts";
 import { agentOf, type Waiver } from "../task.ts";
 import { plural } from "../text.ts";
@@ -10,7 +11,7 @@ import type { Draft } from "./draft.ts";
 export function enterGate(draft: Draft, gate: Gate): void {
   const waiver = draft.task.state.waivers?.find((candidate) => candidate.gate === gate);
   if (waiver) return waive(draft, waiver);
-  draft.resume(`awaiting_${gate}`);
+  draft.setStatus(`awaiting_${gate}`);
   draft.open("qa", gate === "secops" ? "run_secops" : null);
 }
 
@@ -20,20 +21,18 @@ export function waive(draft: Draft, { gate, by, reason }: Waiver): void {
 }
 
 function leaveGate(draft: Draft, gate: Gate): void {
-  draft.note({ results: undefined, correction: undefined, fix: undefined, delivered: undefined });
+  draft.updateRound({ results: undefined, correction: undefined, fix: undefined, delivered: undefined });
   if (gate === "qa") enterGate(draft, "secops");
-  else draft.rest("awaiting_user");
+  else draft.finishWith("awaiting_user");
 }
 
-/** Ends a gate's run. Any failed check rejects; otherwise anything short of a full account is a fault. */
+/** Ends a gate's run. The verdict follows from the results alone, whatever the worker made of them. */
 export function conclude(draft: Draft, cycle: Cycle, checks: CheckResult[], fault?: FaultDetails): void {
-  if (checks.some((check) => check.outcome === "failed")) return reject(draft, cycle, checks);
-
-  const accounted = new Set(checks.filter((check) => check.outcome !== "broken").map((check) => check.name));
-  const missing = draft.rules.policy[cycle.gate].find((check) => !accounted.has(check.name));
-  if (missing) {
-    draft.note({ results: checks });
-    const reason = `Check "${missing.name}" has no result.`;
+  const verdict = judgeGate(draft.rules.policy[cycle.gate], checks);
+  if (verdict.type === "rejected") return reject(draft, cycle, checks);
+  if (verdict.type === "unjudged") {
+    draft.updateRound({ results: checks });
+    const reason = `Check "${verdict.check}" has no result.`;
     return defer(draft, cycle, fault ?? { transient: false, origin: "infra", reason });
   }
 
@@ -48,7 +47,7 @@ function reject(draft: Draft, { gate, attempt }: Cycle, checks: CheckResult[]): 
   const { maxCorrections } = draft.rules.policy;
   const words = diagnose(gate, checks);
   draft.record("verdict", { verdict: "changes_requested", checks, attempt: attempt ?? undefined });
-  draft.note({ results: undefined });
+  draft.updateRound({ results: undefined });
 
   const counter = `${gate}Corrections` as const;
   if (task[counter] >= maxCorrections) {
@@ -59,14 +58,16 @@ function reject(draft: Draft, { gate, attempt }: Cycle, checks: CheckResult[]): 
   task[counter] += 1;
   const { projectId, taskId, head, base, description } = task;
   const [id, remaining] = [draft.context.newId(), maxCorrections - task[counter]];
-  draft.note({ correction: { id, projectId, taskId, head, base, description, gate, ...words, remaining } });
+  draft.updateRound({
+    correction: { id, projectId, taskId, head, base, description, gate, ...words, remaining },
+  });
   draft.record("correction", { id, reason: words.reason, remaining });
   sendCorrection(draft, gate);
 }
 
 export function sendCorrection(draft: Draft, gate: Gate): void {
-  draft.resume("awaiting_correction");
-  draft.note({ delivered: undefined });
+  draft.setStatus("awaiting_correction");
+  draft.updateRound({ delivered: undefined });
   draft.open(gate, "correct");
 }
 
@@ -89,6 +90,6 @@ export function defer(draft: Draft, cycle: Cycle, fault: FaultDetails): void {
   const seconds = Math.max(delay, fault.retryAfterSeconds ?? 0);
   if (endless) draft.task.deadline ??= draft.after(agent.timeoutSeconds);
   draft.record("deferred", { reason: fault.reason, seconds });
-  draft.note({ fault: fault.reason });
+  draft.updateRound({ fault: fault.reason });
   draft.requeue(cycle, { faults: cycle.faults + 1, dueAt: draft.after(seconds) });
 }

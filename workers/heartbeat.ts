@@ -2,32 +2,32 @@ import { hostname } from "node:os";
 import type { Session } from "../db/connect.ts";
 import { messageOf } from "../src/core/errors.ts";
 import type { Services } from "../src/operations/services.ts";
-import { beat, takeLock } from "../src/store/workers.ts";
+import { takeLock, writeHeartbeat } from "../src/store/workers.ts";
 import { repeat, type Repeating } from "./repeat.ts";
 
 const RECONNECT_MS = 250;
 
-export interface PresenceEvents {
+export interface HeartbeatEvents {
   /** The worker is known to the fleet, or no longer is. */
   changed(connected: boolean): void;
   /** The database has been out of reach for a whole heartbeat, so peers may be taking over. */
   cutOff(): void;
 }
 
-/** Shows the fleet that a worker lives: a session lock, which ends with the process, and a heartbeat, which ends if it freezes. */
-export class Presence {
+/** Shows the fleet that a worker lives. Its session lock ends with the process, and its heartbeat if it freezes. */
+export class Heartbeat {
   session: Session | undefined;
   /** The database's time when the connection came back. Null on the first connection. */
   returnedAt: string | null = null;
   readonly #services: Services;
   readonly #worker: { id: string; concurrency: number };
-  readonly #events: PresenceEvents;
+  readonly #events: HeartbeatEvents;
   #beats: Repeating | undefined;
   #holdsLock = false;
   #lastBeatMs: number | undefined;
   #cutOff: NodeJS.Timeout | undefined;
 
-  constructor(services: Services, worker: { id: string; concurrency: number }, events: PresenceEvents) {
+  constructor(services: Services, worker: { id: string; concurrency: number }, events: HeartbeatEvents) {
     this.#services = services;
     this.#worker = worker;
     this.#events = events;
@@ -91,9 +91,8 @@ export class Presence {
   }
 
   async #send(session: Session, seconds: number): Promise<string | undefined> {
-    const { id: worker, concurrency } = this.#worker;
-    const about = { worker, concurrency, hostname: hostname(), pid: process.pid, holdsLock: this.#holdsLock };
-    return (await beat(session, { ...about, seconds }))[0]?.now;
+    const row = { ...this.#worker, hostname: hostname(), pid: process.pid, holdsLock: this.#holdsLock };
+    return (await writeHeartbeat(session, row, seconds))[0]?.at;
   }
 
   #lose(error: unknown): void {

@@ -5,13 +5,16 @@ import type { Services } from "../src/operations/services.ts";
 /** Takes a correction. The agent submits a new commit, from inside this function or later. */
 export type CustomAgent = (correction: Correction, context: CustomContext) => unknown;
 
-/** What all of one worker's attempts share. */
-export interface Crew {
+/** What all of one worker's jobs share. */
+export interface WorkerContext {
+  workerId: string;
   services: Services;
   checks: Map<string, CustomCheck>;
   agents: Map<string, CustomAgent>;
-  /** Parked reviewers' conversations, by task. */
-  conversations: Map<string, { round: number; check: string; memory: unknown }>;
+  /** By task: the conversation of a reviewer that waits for an approval, and whose it is. */
+  conversations: Map<string, { owner: string; memory: unknown }>;
   /** The worker is stopping, so a check that starts now would probably be cut short. */
   draining: boolean;
+  /** Fires when the worker has stopped, or has run out of grace. Nothing waits for the database after that. */
+  stopped: AbortSignal;
 }

@@ -1,0 +1,149 @@
+import { v7 as timeOrderedId } from "uuid";
+import type { Pipeline } from "../../db/transaction.ts";
+import { type Cycle, fits, workOf } from "../core/cycle.ts";
+import type { State } from "../core/machine/draft.ts";
+import type { Input } from "../core/machine/inputs.ts";
+import { type Transition, transition } from "../core/machine/machine.ts";
+import { keyOf, type TaskKey } from "../core/names.ts";
+import { routeOf } from "../core/routes.ts";
+import { gateOf, type Rules } from "../core/task.ts";
+import { deliveriesOf, notifyJobOf } from "./deliveries.ts";
+import { activateJobs, type Job, type NewJob } from "./queue.ts";
+import { unknownProject } from "./rules.ts";
+import { dueSignal, type Signal } from "./signals.ts";
+import type { Store } from "./store.ts";
+import { type CheckRun, loadTasks, type NewRows, type StoredTask, writeTasks } from "./task-rows.ts";
+
+/** An input for a task, and what else must commit with it. */
+export interface TaskCommand {
+  key: TaskKey;
+  input: Input;
+  runs?: Omit<CheckRun, keyof TaskKey | "at">[];
+  /** The row of `engine.submissions` that this applies. */
+  submissionId?: number;
+}
+
+export interface LockedTask {
+  readonly stored: StoredTask;
+  /** Null if there is no such task. */
+  state: State | null;
+  /** The project's present rules. */
+  latest?: Rules;
+  /** Why its rules cannot be found. That fails this task's commands and nobody else's. */
+  failure?: unknown;
+}
+
+/** The tasks that one transaction holds, and all that is to be written for them. */
+export class TaskBatch {
+  readonly tx: Pipeline;
+  readonly tasks = new Map<string, LockedTask>();
+  readonly rows: NewRows = { events: [], runs: [], deliveries: [], submissions: [] };
+  readonly signals = new Set<Signal>();
+  readonly activated: (Job & { worker: string })[] = [];
+  /** The running gates of projects with a cap, as they are stored. */
+  readonly storedRunning = new Map<string, number>();
+  readonly #store: Store;
+  readonly #changed = new Set<LockedTask>();
+  readonly #added: NewJob[] = [];
+  #jobChanges = { completed: [] as Job[], removed: [] as Job[], added: [] as NewJob[] };
+
+  constructor(store: Store, tx: Pipeline) {
+    this.#store = store;
+    this.tx = tx;
+  }
+
+  /** Locks and reads tasks. Unless it is to `wait`, it leaves out those that another transaction holds. */
+  async lock(keys: TaskKey[], { wait = false } = {}): Promise<void> {
+    const missing = new Map(keys.map((key) => [keyOf(key), key]));
+    for (const held of this.tasks.keys()) missing.delete(held);
+    if (missing.size === 0) return;
+    const { rules } = this.#store;
+    for (const stored of await loadTasks(this.tx, [...missing.values()], wait)) {
+      const { task, cycles, projectRulesId } = stored;
+      const locked: LockedTask = { stored, state: null };
+      this.tasks.set(keyOf(stored.key), locked);
+      try {
+        if (projectRulesId) locked.latest = await rules.get(projectRulesId, this.tx);
+        const cycle = (task && cycles.find((row) => fits(row, task))) ?? cycles[0] ?? null;
+        if (task) locked.state = { task, cycle, rules: await rules.get(task.rulesId, this.tx) };
+      } catch (error) {
+        locked.failure = error;
+      }
+    }
+  }
+
+  /** Runs the state machine on a locked task. If that throws, nothing of the command is kept. */
+  apply({ key, input, runs = [], submissionId }: TaskCommand): Transition {
+    const locked = this.tasks.get(keyOf(key)) as LockedTask;
+    const { state: before, latest, stored } = locked;
+    if (locked.failure) throw locked.failure;
+    if (!latest) throw unknownProject(key.projectId);
+    const context = { now: stored.now, limits: this.#store.limits, latest, newId: timeOrderedId };
+    const after = transition(key, before, input, context);
+    const deliveries = deliveriesOf(before?.task, after, latest.policy);
+
+    const isReport = "attempt" in input && input.type !== "release";
+    if (before?.cycle?.jobId !== after.cycle?.jobId) this.#replaceJob(before?.cycle, after, isReport);
+    this.#jobChanges.added.push(...deliveries.map(notifyJobOf));
+    this.rows.deliveries.push(...deliveries);
+    this.rows.events.push(...after.events);
+    for (const run of runs) this.rows.runs.push({ ...run, ...stored.key, at: stored.now });
+    if (submissionId)
+      this.rows.submissions.push({ id: submissionId, applied: after.task.state.ticket === submissionId });
+    if (!gateOf(after.task) && (after.events.length > 0 || submissionId)) this.signals.add(`t ${keyOf(key)}`);
+    locked.state = after;
+    this.#changed.add(locked);
+    return after;
+  }
+
+  /** Removes a job that makes no sense. If its task needs one, the sweep makes another. */
+  drop(job: Job, why: string): void {
+    this.#jobChanges.removed.push(job);
+    this.#store.logger?.error(`Job ${job.id} in ${job.queue} was dropped: ${why}`);
+  }
+
+  /** Sends the changes to jobs so far, so that the new ones can be claimed in this transaction. Returns those. */
+  async sendJobs(): Promise<NewJob[]> {
+    const changes = this.#jobChanges;
+    this.#jobChanges = { completed: [], removed: [], added: [] };
+    // A task that took several inputs may have had a job that was replaced before it was sent.
+    const removed = new Set(changes.removed.map(({ id }) => id));
+    const added = changes.added.filter(({ id }) => !id || !removed.has(id));
+    await this.#store.queue.send(this.tx, { ...changes, added });
+    this.#added.push(...added);
+    return added;
+  }
+
+  /** Sends all the rest. The signals go out at the commit, to every process but `origin`. */
+  async write(origin: string): Promise<void> {
+    await this.sendJobs();
+    const claimed = new Set(this.activated.map(({ id }) => id));
+    for (const { id = "", route } of this.#added) if (!claimed.has(id)) this.signals.add(dueSignal(route));
+    if (claimed.size > 0) await this.tx.sendAhead(() => activateJobs(this.tx, this.activated));
+    const changed = [...this.#changed].map(({ stored, state }) => ({ stored, ...(state as State) }));
+    if (changed.length > 0) await writeTasks(this.tx, changed, this.rows, { origin, signals: this.signals });
+  }
+
+  /** A job is completed by its own attempt's report. Anything else removes it, and stops the attempt. */
+  #replaceJob(old: Cycle | null | undefined, after: State, isReport: boolean): void {
+    const oldWork = old && workOf(old);
+    if (old?.jobId && oldWork) {
+      this.#jobChanges[isReport ? "completed" : "removed"].push({
+        id: old.jobId,
+        queue: `gate-${oldWork}`,
+        data: null,
+      });
+      if (old.attempt && !isReport) this.signals.add(`s ${old.jobId}`);
+    }
+    const { cycle } = after;
+    const work = cycle && workOf(cycle);
+    if (!cycle?.jobId || !work) return;
+    this.#jobChanges.added.push({
+      id: cycle.jobId,
+      route: routeOf(after, cycle, work, this.#store.limits),
+      data: { projectId: cycle.projectId, taskId: cycle.taskId },
+      // A cycle that is handed over or taken over keeps its age, and so goes before the backlog.
+      startAfter: cycle.dueAt ?? cycle.insertedAt,
+    });
+  }
+}

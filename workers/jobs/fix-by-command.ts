@@ -1,0 +1,84 @@
+import { type AgentRun, runCommandAgent } from "../../src/agents/command.ts";
+import { createMask } from "../../src/checks/mask.ts";
+import type { TimeLimit } from "../../src/checks/scope.ts";
+import type { Report } from "../../src/core/machine/inputs.ts";
+import { fixBranchesOf } from "../../src/core/names.ts";
+import { branchNameOf } from "../../src/forge/next-step.ts";
+import { readChange } from "../../src/git/change.ts";
+import { chooseFixBranch, pushFix } from "../../src/git/push.ts";
+import { pinRevision } from "../../src/operations/submit.ts";
+import { readEvents } from "../../src/store/read-tasks.ts";
+import type { Attempt } from "../attempt.ts";
+
+type Request = Pick<AgentRun, "agent" | "correction"> & { limit: TimeLimit };
+
+/** Has a command agent fix the change, and lands the fix at most once: it is recorded before it is pushed. */
+export async function fixByCommand(attempt: Attempt, request: Request): Promise<Report> {
+  const { job, claim } = attempt;
+  const { task, rules } = claim;
+  // An earlier attempt may have made the fix already, and even pushed it. If only another host has it, it is made again.
+  let push = task.roundState.fix ? await pushFenced(attempt, task.roundState.fix) : undefined;
+  if (!push || push.outcome === "missing") push = await pushFenced(attempt, await makeFix(attempt, request));
+
+  // When someone else has moved the branch, their commit is the change now.
+  const head = push.outcome === "pushed" ? push.commit : `refs/heads/${push.branch}`;
+  const next = await pinRevision(
+    job.context.services,
+    rules,
+    { head, base: task.baseBranch ?? undefined },
+    job.signal,
+  );
+  return { type: "deliver", next: { ...next, branch: task.branch }, fixBranch: push.branch };
+}
+
+async function makeFix(attempt: Attempt, { limit, ...request }: Request): Promise<string> {
+  const { shared, job } = attempt;
+  await job.acquireSlots("one");
+  const scope = attempt.openScope();
+  const { change, signal, log, workspace } = scope;
+  const { repository, base } = change;
+  const commit = await scope
+    .run(limit, async () => {
+      const head = await runCommandAgent({
+        ...request,
+        repository,
+        base,
+        workspace,
+        signal,
+        log,
+      });
+      // The agent may have printed a secret that is only in what it wrote.
+      const [maskChange, maskFix] = [
+        shared.mask,
+        await createMask(readChange(repository, { base, head }, signal), [], signal),
+      ];
+      shared.mask = (text) => maskFix(maskChange(text));
+      return head;
+    })
+    .finally(() => attempt.recordRun("agent", scope, null));
+  await attempt.report({ type: "fix", commit });
+  return commit;
+}
+
+/**
+ * A push replaces only the tip that it expects, and that tip was seen before the last report. So an attempt that
+ * has lost its cycle, however late its push arrives, cannot undo what anyone has pushed since.
+ */
+async function pushFenced(attempt: Attempt, commit: string) {
+  const { job, claim } = attempt;
+  const { task } = claim;
+  const fix = { repository: attempt.openScope().change.repository, commit, signal: job.signal };
+  job.releaseSlots();
+  const events = await job.persist(() => readEvents(job.context.services.store.db, task));
+  const ownCommits = events.flatMap((event) => (event.type === "fixed" ? event.data.commit : []));
+  // The base itself can be submitted, and is rejected as empty. Nothing unjudged may land on it.
+  const movable = task.branch !== branchNameOf(task.baseBranch ?? "") && task.branch;
+  for (;;) {
+    const target = movable
+      ? { branch: movable, expected: task.head }
+      : await chooseFixBranch(fix, fixBranchesOf(task), ownCommits);
+    await attempt.report({ type: "fix", commit });
+    const outcome = await pushFix({ ...fix, ...target });
+    if (movable || outcome !== "superseded") return { outcome, commit, branch: target.branch };
+  }
+}

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { isUnavailable } from "../db/errors.ts";
+import type { ClaimedJob } from "../src/store/claim-jobs.ts";
+import type { Slots } from "../src/store/slots.ts";
+import type { WorkerContext } from "./context.ts";
+
+const RETRY_MS = 250;
+
+/** The job was stopped from outside. Its work says nothing about the change. */
+export class Interrupted extends Error {
+  override readonly name = "Interrupted";
+}
+
+/** Does a job's work, and never rejects. Returns the function that records how it ended. */
+export type JobHandler = (job: RunningJob) => Promise<() => Promise<unknown>>;
+
+/** A job of any queue, from its claim until its ending is durable. */
+export class RunningJob {
+  readonly context: WorkerContext;
+  readonly claimed: ClaimedJob;
+  interruption: Interrupted | undefined;
+  onInterrupt: ((reason: Interrupted) => void) | undefined;
+  readonly #controller = new AbortController();
+  readonly #slots: Slots;
+  #slotsHeld = 1;
+
+  constructor(context: WorkerContext, claimed: ClaimedJob, slots: Slots) {
+    this.context = context;
+    this.claimed = claimed;
+    this.#slots = slots;
+  }
+
+  get signal(): AbortSignal {
+    return this.#controller.signal;
+  }
+
+  interrupt(why: string): Interrupted {
+    this.interruption ??= new Interrupted(why);
+    this.#controller.abort(this.interruption);
+    this.onInterrupt?.(this.interruption);
+    return this.interruption;
+  }
+
+  /** Lets another job run while this one only waits. */
+  releaseSlots(): void {
+    this.#slots.release(this.#slotsHeld);
+    this.#slotsHeld = 0;
+    this.context.services.store.committer.wake();
+  }
+
+  /** Waits for one slot, or for all of the worker's, unless it has them. */
+  async acquireSlots(wanted: "one" | "all"): Promise<void> {
+    const count = wanted === "all" ? this.#slots.size : 1;
+    if (this.#slotsHeld >= count) return;
+    this.releaseSlots();
+    await this.#slots.acquire(count);
+    this.#slotsHeld = count;
+  }
+
+  /** Repeats a write until the database has taken it. Throws Interrupted if the worker stops first. */
+  async persist<Result>(write: () => Promise<Result>): Promise<Result> {
+    for (;;) {
+      try {
+        return await write();
+      } catch (error) {
+        if (!isUnavailable(error)) throw error;
+        if (this.context.stopped.aborted) throw this.interrupt((error as Error).message);
+        await sleep(RETRY_MS);
+      }
+    }
+  }
+}
