@@ -45,7 +45,7 @@ export function findUnanswered(review: Review, { calls, cutOff }: Reply): string
     .find((command) => decide(review, command).kind === "ask");
 }
 
-/** Runs a stretch's commands in one tree, which is made for the first of them. */
+/** Makes the function that runs a reviewer's commands. They share one checkout, which the first of them opens. */
 export function commandRunner(review: Review) {
   const { check, context, mask, signal } = review;
   let workspace: Workspace | undefined;

@@ -1,9 +1,9 @@
 import type { ReviewCheck } from "../../core/policy/review.ts";
 import { plural } from "../../core/text.ts";
+import { startCountdown } from "../../process/time-limit.ts";
 import type { CheckContext, CheckEnding } from "../types.ts";
 import { modelFault, readApiKey, type Review } from "./review.ts";
 
-const MAX_TIMER_MS = 2 ** 31 - 1;
 /** Shorter keys are the placeholders that local servers take, and masking them would garble the code. */
 const MIN_MASKED_KEY_CHARS = 8;
 
@@ -13,15 +13,14 @@ export async function runReviewCheck(check: ReviewCheck, context: CheckContext):
   // The AI SDK is slow to load, and most policies have no reviewer.
   const { converse } = await import("./loop.ts");
 
-  const timeoutMs = Math.min(check.timeoutSeconds * 1000, MAX_TIMER_MS);
   const timeout = new AbortController();
-  const timer = setTimeout(() => {
+  const countdown = startCountdown(check.timeoutSeconds, () => {
     // Lasting, because another try would pay for the same conversation and most likely end the same way.
     const limit = plural(check.timeoutSeconds, "second");
     timeout.abort(
       modelFault(`The reviewer gave no verdict within ${limit}. Raise the check's timeoutSeconds.`),
     );
-  }, timeoutMs);
+  });
 
   const masksKey = apiKey !== undefined && apiKey.length >= MIN_MASKED_KEY_CHARS;
   const mask = (text: string) => context.mask(masksKey ? text.replaceAll(apiKey, "[API key]") : text);
@@ -32,7 +31,7 @@ export async function runReviewCheck(check: ReviewCheck, context: CheckContext):
     mask,
     log: (line) => context.log(`${mask(line)}\n`),
     signal: AbortSignal.any([context.signal, timeout.signal]),
-    deadlineMs: Date.now() + timeoutMs,
+    secondsLeft: countdown.secondsLeft,
   };
   try {
     return await converse(review);
@@ -41,6 +40,6 @@ export async function runReviewCheck(check: ReviewCheck, context: CheckContext):
     review.signal.throwIfAborted();
     throw error;
   } finally {
-    clearTimeout(timer);
+    countdown.cancel();
   }
 }

@@ -74,7 +74,7 @@ export async function connectModel(review: Review, system: string, definitions: 
 
   /** With nothing paid for yet, a transient fault goes straight to the queue, where waiting holds no slot. */
   return async (messages: ModelMessage[], { paidFor }: { paidFor: boolean }): Promise<Reply> => {
-    const giveUpAtMs = Math.min(Date.now() + MAX_WAIT_SECONDS * 1000, review.deadlineMs);
+    const giveUpAtSecondsLeft = Math.max(review.secondsLeft() - MAX_WAIT_SECONDS, 0);
     for (let retries = 0; ; retries++) {
       try {
         return await request(messages);
@@ -84,7 +84,8 @@ export async function connectModel(review: Review, system: string, definitions: 
         // The jitter keeps reviews that were refused together from returning together.
         const seconds =
           (fault.details.retryAfterSeconds ?? 2 ** retries) + Math.random() * 0.1 * 2 ** retries;
-        const worthWaiting = paidFor && retries < MAX_RETRIES && Date.now() + seconds * 1000 < giveUpAtMs;
+        const worthWaiting =
+          paidFor && retries < MAX_RETRIES && review.secondsLeft() - seconds > giveUpAtSecondsLeft;
         if (!fault.details.transient || !worthWaiting) throw fault;
         review.log(`${fault.message} Trying again in ${plural(Math.round(seconds), "second")}.`);
         await sleep(seconds * 1000, undefined, { signal: review.signal });
@@ -121,7 +122,7 @@ async function openModel({ check: { model }, apiKey, log }: Review) {
   });
 }
 
-/** Marks the end of this request, for the next to read, and the end of the one before, for this one to read. */
+/** Sets two prompt-cache breakpoints: where the last request ended, to read its cache, and at the end, to write one. */
 function markForCache(messages: ModelMessage[]): ModelMessage[] {
   const ends = [messages.findLastIndex(({ role }) => role === "assistant") - 1, messages.length - 1];
   return messages.map((message, index) =>

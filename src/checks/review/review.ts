@@ -2,7 +2,7 @@ import { Fault } from "../../core/errors.ts";
 import type { ReviewCheck } from "../../core/policy/review.ts";
 import type { CheckContext } from "../types.ts";
 
-/** One stretch of a review: from its start or an answer, to its verdict or the next wait. */
+/** A running review. It ends at the verdict or at a wait for approval, and the answer starts a new one. */
 export interface Review {
   check: ReviewCheck;
   context: CheckContext;
@@ -12,7 +12,8 @@ export interface Review {
   log: (line: string) => void;
   /** The context's signal, and the check's own time-out. */
   signal: AbortSignal;
-  deadlineMs: number;
+  /** How much of that time-out is left. */
+  secondsLeft: () => number;
 }
 
 /** A mistake of the model's. It goes back to the model, and the review goes on. */
