@@ -7,7 +7,7 @@ import { bundledBinaries } from "./bundled.ts";
 const OLDEST_MAJOR = 14;
 
 /** Where Debian, Red Hat, Homebrew and Postgres.app keep a folder for each version. */
-const VERSIONED_PLACES: [parent: string, name: RegExp][] = [
+const VERSIONED_FOLDERS: [parent: string, name: RegExp][] = [
   ["/usr/lib/postgresql", /^\d+$/],
   ["/usr", /^pgsql-\d+$/],
   ["/usr/libexec", /^postgresql\d+$/],
@@ -45,7 +45,7 @@ function* candidates(): Generator<string> {
   }
   const configured = ask("pg_config", "--bindir");
   if (configured) yield configured;
-  for (const [parent, pattern] of VERSIONED_PLACES) {
+  for (const [parent, pattern] of VERSIONED_FOLDERS) {
     const names = existsSync(parent) ? readdirSync(parent).filter((name) => pattern.test(name)) : [];
     names.sort((a, b) => b.localeCompare(a, "en", { numeric: true }));
     for (const name of names) yield join(parent, name, "bin");
@@ -54,7 +54,7 @@ function* candidates(): Generator<string> {
   if (bundled) yield bundled;
 }
 
-/** A program that is missing or broken has nothing to say. */
+/** What the program prints, or nothing if it is missing or broken. */
 function ask(program: string, flag: string): string {
   try {
     return execFileSync(program, [flag], { encoding: "utf8", stdio: "pipe", timeout: 10_000 }).trim();

@@ -48,7 +48,7 @@ export function useEmbeddedPostgres(home: string): Promise<EmbeddedPostgres> {
   });
 }
 
-/** Each leaver lets go before it looks, so of several that leave at once, at least one finds nobody left. */
+/** A process closes `users` before it checks for other users. So if several leave at once, one of them stops the server. */
 async function leave(folder: Folder, socket: string, membership: number): Promise<void> {
   const leaving = existsSync(folder.leaving) ? hold(folder.leaving) : null;
   closeSync(membership);

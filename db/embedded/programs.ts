@@ -27,7 +27,7 @@ export interface Launch {
   holding?: number;
 }
 
-/** The caller's PG* variables and credentials are no business of the server. */
+/** Keeps the caller's PG* variables and credentials from the server. */
 export function programEnvironment(): NodeJS.ProcessEnv {
   const { PATH, LD_LIBRARY_PATH } = process.env;
   return { PATH: `${PATH ? `${PATH}:` : ""}/usr/bin:/bin`, LD_LIBRARY_PATH, LC_ALL: "C" };

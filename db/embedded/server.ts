@@ -28,7 +28,8 @@ const SETTINGS = {
 
 /** Returns once the server accepts connections, whoever started it. The caller must already hold `users`. */
 export async function ensureServer(folder: Folder, socket: string): Promise<void> {
-  // A leaver holds `leaving` before it looks for users. So either it has seen the caller, or it is seen here.
+  // A process that leaves holds `leaving` while it checks for users. Either it sees the caller and keeps the
+  // server running, or the caller waits here until it has stopped the server.
   await waitFor(folder, "another gatefleet process to stop it", () => !isHeld(folder.leaving));
   let started: ChildProcess | undefined;
   await waitFor(folder, "it to start", async () => {
@@ -42,7 +43,7 @@ export async function ensureServer(folder: Folder, socket: string): Promise<void
 /** A fast shutdown, which ends open sessions and leaves nothing to recover. */
 export async function stopServer(folder: Folder, socket: string): Promise<void> {
   const pid = readPidFile(folder.data)?.pid;
-  // Only a server that answers vouches for the id in its file.
+  // If no server answers, the id in the file may by now belong to another process.
   if (pid === undefined || !(await answers(socket))) return;
   try {
     process.kill(pid, "SIGINT");

@@ -12,7 +12,7 @@ import { killGroup, startFault } from "./program.ts";
 import { SANDBOX_HOME, describeWithheld, sandboxArguments } from "./sandbox.ts";
 import { endingOf, throwIfKilled } from "./signals.ts";
 import { startTimeLimit } from "./time-limit.ts";
-import type { Command, CommandResult, Ending, Place, RunOptions } from "./types.ts";
+import type { Command, CommandResult, Ending, RunLocation, RunOptions } from "./types.ts";
 
 /** How long to wait for the end of the output, in case an unsandboxed process escaped and keeps the pipe open. */
 const DRAIN_SECONDS = 2;
@@ -40,17 +40,20 @@ exec /bin/sh -c "$1" 3>&-`;
  */
 export async function runCommand(
   command: Command,
-  place: Place,
+  location: RunLocation,
   options: RunOptions,
 ): Promise<CommandResult> {
   const { signal, maxStdoutBytes } = options;
   signal.throwIfAborted();
-  const sandboxed = place.sandbox === "bwrap";
+  const sandboxed = location.sandbox === "bwrap";
   const mounts = parseMounts(command.mounts);
   const line = homeLinks(mounts) + command.run;
-  const env = commandEnvironment(command, sandboxed ? SANDBOX_HOME : place.home, place);
+  const env = commandEnvironment(command, sandboxed ? SANDBOX_HOME : location.home, location);
   const [program, args] = sandboxed
-    ? ["bwrap", [...sandboxArguments(place, mounts, command.network), "/bin/sh", "-c", SANDBOXED, "sh", line]]
+    ? [
+        "bwrap",
+        [...sandboxArguments(location, mounts, command.network), "/bin/sh", "-c", SANDBOXED, "sh", line],
+      ]
     : ["/bin/sh", ["-c", WATCHED, "sh", line, randomUUID()]];
 
   // One pipe for both streams keeps their order.
@@ -61,7 +64,7 @@ export async function runCommand(
   let child;
   try {
     child = spawn(program, args, {
-      cwd: place.tree,
+      cwd: location.tree,
       env,
       detached: true,
       stdio: [input, out.writeFd, err.writeFd, "pipe"],
@@ -95,7 +98,7 @@ export async function runCommand(
 
   const writableMounts = mounts.filter((mount) => mount.writable).map((mount) => mount.path);
   // The sandbox has a /tmp of its own.
-  const disks = watchDisks([place.tree, place.home, ...writableMounts, ...(sandboxed ? [] : ["/tmp"])]);
+  const disks = watchDisks([location.tree, location.home, ...writableMounts, ...(sandboxed ? [] : ["/tmp"])]);
   const { promise: ended, cancel } = awaitEnding(child, options);
   const ending = await ended;
   cancel();

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
-import type { Command, Place } from "./types.ts";
+import type { Command, RunLocation } from "./types.ts";
 
 /** Variables that name a toolchain's folder, with the folder under the home directory that they default to. */
 const TOOLCHAIN_ROOTS = {
@@ -45,7 +45,11 @@ export function searchPath(): string[] {
   return [...new Set(folders.filter((folder) => folder.startsWith("/")))];
 }
 
-export function commandEnvironment(command: Command, home: string, place: Place): Record<string, string> {
+export function commandEnvironment(
+  command: Command,
+  home: string,
+  location: RunLocation,
+): Record<string, string> {
   const network = command.network ? NETWORK_VARIABLES : [];
   return {
     // What setup installs comes last, so that it cannot stand in for one of the worker's scanners.
@@ -65,7 +69,7 @@ export function commandEnvironment(command: Command, home: string, place: Place)
     ...toolchainRoots(),
     ...valuesOf([...PLAIN_VARIABLES, ...AUTHORITY_VARIABLES]),
     ...valuesOf(network.filter((name) => !mayHoldCredential(process.env[name] ?? ""))),
-    ...place.variables,
+    ...location.variables,
     ...valuesOf(command.env),
   };
 }

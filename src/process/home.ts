@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { mayHoldCredential } from "./environment.ts";
 
-interface Settings {
+interface PackageSettings {
   /** The file to write, under the command's HOME. */
   name: string;
   /** The worker's own file is the first of these that exists. */
@@ -12,7 +12,7 @@ interface Settings {
   keep: RegExp;
 }
 
-function packageSettings(): Settings[] {
+function packageSettings(): PackageSettings[] {
   const { env } = process;
   const own = (name: string) => join(homedir(), name);
   const cargo = env.CARGO_HOME ?? own(".cargo");

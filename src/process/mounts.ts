@@ -32,7 +32,7 @@ export function homeLinks(mounts: Mount[]): string {
     .map(({ path }) => {
       const name = relative(homedir(), path);
       const [link, parent] = [name, dirname(name)].map((part) => `"$HOME"/${quote(part)}`);
-      // -ef: under a parent that is already linked, the link's place is the mount itself.
+      // If a parent folder is already linked, this path is the mount itself (-ef), and must not be removed.
       return `[ ${link} -ef ${quote(path)} ] || { mkdir -p ${parent} && rm -rf ${link} && ln -s ${quote(path)} ${link}; }; `;
     })
     .join("");

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { type Mount, isWithin } from "./mounts.ts";
 import { SYSTEM_FOLDERS, toolchainPaths } from "./toolchain.ts";
-import type { Command, Place } from "./types.ts";
+import type { Command, RunLocation } from "./types.ts";
 
 export const SANDBOX_HOME = "/gatefleet/home";
 const FIXED_TREE = "/gatefleet/checkout";
@@ -11,10 +11,10 @@ const FIXED_TREE = "/gatefleet/checkout";
 const PRIVATE_SYSTEM_FOLDERS = ["/usr/src", "/usr/local/etc", "/usr/local/var", "/usr/etc"];
 
 /** bubblewrap's arguments, up to the command. The root starts empty: what is not named here does not exist. */
-export function sandboxArguments(place: Place, mounts: Mount[], network: boolean): string[] {
+export function sandboxArguments(location: RunLocation, mounts: Mount[], network: boolean): string[] {
   const toolchain = toolchainPaths();
   const shown = [...SYSTEM_FOLDERS, ...toolchain, ...mounts.map((mount) => mount.path)];
-  const hidden = [...PRIVATE_SYSTEM_FOLDERS, ...place.hidden, homedir()].filter(
+  const hidden = [...PRIVATE_SYSTEM_FOLDERS, ...location.hidden, homedir()].filter(
     (folder) => shown.some((path) => path !== folder && isWithin(path, folder)) && existsSync(folder),
   );
   const layers = [
@@ -22,7 +22,7 @@ export function sandboxArguments(place: Place, mounts: Mount[], network: boolean
     ...hidden.map((path) => ({ path, args: ["--tmpfs", path] })),
     ...mounts.map(({ path, writable }) => ({ path, args: [writable ? "--bind" : "--ro-bind", path, path] })),
   ];
-  const tree = place.atFixedPath ? FIXED_TREE : place.tree;
+  const tree = location.atFixedPath ? FIXED_TREE : location.tree;
   return [
     ["--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL"],
     network ? ["--share-net"] : [],
@@ -32,9 +32,9 @@ export function sandboxArguments(place: Place, mounts: Mount[], network: boolean
     ["--ro-bind", "/proc/sys", "/proc/sys"],
     // Parents first, so that the most specific rule holds.
     ...layers.sort((a, b) => a.path.length - b.path.length).map((layer) => layer.args),
-    ...place.readable.map((path) => ["--ro-bind", path, path]),
-    ["--bind", place.home, SANDBOX_HOME, "--bind", place.tree, tree],
-    place.atFixedPath ? [] : ["--symlink", tree, FIXED_TREE],
+    ...location.readable.map((path) => ["--ro-bind", path, path]),
+    ["--bind", location.home, SANDBOX_HOME, "--bind", location.tree, tree],
+    location.atFixedPath ? [] : ["--symlink", tree, FIXED_TREE],
     ["--chdir", tree, "--"],
   ].flat();
 }

@@ -35,7 +35,7 @@ export interface CommandResult {
 }
 
 /** Where a command runs. */
-export interface Place {
+export interface RunLocation {
   sandbox: SandboxMode;
   /** The checkout: the working directory, writable. */
   tree: string;

@@ -59,7 +59,7 @@ export function excerpt(output: string): string {
   return `${kept}${next < lines.length ? "[…]\n" : ""}${text.slice(tailStart)}`;
 }
 
-/** Where the account of the first failure starts. Places before it belong to warnings and logs. */
+/** Where the account of the first failure starts. Files that are mentioned before it belong to warnings and logs. */
 export function fromFirstFailure(text: string): string {
   const lines = text.split("\n");
   const first = lines.findIndex((line) => FAILURE.test(line));

@@ -9,23 +9,23 @@ import { throwIfKilled } from "../../process/signals.ts";
 import type { CommandResult } from "../../process/types.ts";
 import type { CheckContext } from "../types.ts";
 import { excerpt, fromFirstFailure } from "./excerpt.ts";
-import type { Tally } from "./junit.ts";
-import { openPlaces, relativise } from "./places.ts";
+import type { TestTally } from "./junit.ts";
+import { indexFiles, relativise } from "./file-index.ts";
 import { MAX_STDOUT_BYTES, parseFindings } from "./printed-findings.ts";
 import { failedTests, readReports } from "./reports.ts";
 
-interface Run {
+interface CommandRun {
   /** Its output is masked. */
   result: CommandResult;
   /** With `junit`: the tally, or why there is none. */
-  reports: Tally | string | undefined;
+  reports: TestTally | string | undefined;
   /** Masks text, and makes the paths in it relative. */
   clean: (text: string) => string;
 }
 
 /** Judges a change by a command. It runs at most `retries + 1` times on the change and once on the base. */
 export async function runCommandCheck(check: CommandCheck, context: CheckContext): Promise<Judgement> {
-  let base: Promise<Run> | undefined;
+  let base: Promise<CommandRun> | undefined;
   const runOnBase = () => (base ??= runOnce(check, context, "base", " (on the base, to compare)"));
   let earlier: Finding[] = [];
   for (let attempt = 1; ; attempt++) {
@@ -46,7 +46,7 @@ async function runOnce(
   context: CheckContext,
   commit: "head" | "base",
   note: string,
-): Promise<Run> {
+): Promise<CommandRun> {
   const workspace = await context.workspace({ commit });
   const { junit, timeoutSeconds } = check;
   // A report that was committed, or left by setup, says nothing about this run.
@@ -66,12 +66,16 @@ async function runOnce(
   return { result: { ...result, output: clean(result.output) }, reports, clean };
 }
 
-const lacksProgram = ({ result: { ending } }: Run) =>
+const lacksProgram = ({ result: { ending } }: CommandRun) =>
   ending.kind === "exited" && [126, 127].includes(ending.code);
-const lacksReport = ({ result, reports }: Run) => succeeded(result) && typeof reports === "string";
+const lacksReport = ({ result, reports }: CommandRun) => succeeded(result) && typeof reports === "string";
 
 /** Trouble that the base has too lies with the worker or the policy, and must not cost the change a correction. */
-async function requireJudgeable(check: CommandCheck, run: Run, runOnBase: () => Promise<Run>): Promise<void> {
+async function requireJudgeable(
+  check: CommandCheck,
+  run: CommandRun,
+  runOnBase: () => Promise<CommandRun>,
+): Promise<void> {
   const { result, reports } = run;
   if (lacksProgram(run) && lacksProgram(await runOnBase())) {
     throw new Fault(
@@ -86,7 +90,7 @@ async function requireJudgeable(check: CommandCheck, run: Run, runOnBase: () => 
   }
 }
 
-async function findingsOf(check: CommandCheck, context: CheckContext, run: Run): Promise<Finding[]> {
+async function findingsOf(check: CommandCheck, context: CheckContext, run: CommandRun): Promise<Finding[]> {
   const { result, reports, clean } = run;
   const isTimedOut = result.ending.kind === "timed-out";
   if (check.format && !isTimedOut && !lacksProgram(run)) return printedFindings(check, run);
@@ -103,8 +107,8 @@ async function findingsOf(check: CommandCheck, context: CheckContext, run: Run):
     );
   }
 
-  const places = await openPlaces(context);
-  const tests = tally ? failedTests(tally, places, clean) : [];
+  const files = await indexFiles(context);
+  const tests = tally ? failedTests(tally, files, clean) : [];
   const told = excerpt(result.output);
   // A test file that does not load is reported with no line, and its error is only in the output.
   const isExplained =
@@ -116,14 +120,17 @@ async function findingsOf(check: CommandCheck, context: CheckContext, run: Run):
   const message = [`${quoted(check)} ${how}${typeof reports === "string" ? ` ${reports}` : ""}`, told]
     .join("\n")
     .trim();
-  const place = isTimedOut ? undefined : places.mentionedIn(fromFirstFailure(told));
+  const location = isTimedOut ? undefined : files.mentionedIn(fromFirstFailure(told));
   return withWithheld(
-    [...tests, { rule: isTimedOut ? "timed-out" : "command-failed", severity: "error", message, ...place }],
+    [
+      ...tests,
+      { rule: isTimedOut ? "timed-out" : "command-failed", severity: "error", message, ...location },
+    ],
     result,
   );
 }
 
-function printedFindings(check: CommandCheck, { result, clean }: Run): Finding[] {
+function printedFindings(check: CommandCheck, { result, clean }: CommandRun): Finding[] {
   const findings = parseFindings(result.stdout, check.name);
   if (typeof findings === "string") {
     throw new Fault(`${quoted(check)} printed no valid findings: ${findings}. It ${describeFailure(result)}`);

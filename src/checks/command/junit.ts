@@ -18,7 +18,7 @@ export interface TestFailure {
   problems: { message: string; detail: string }[];
 }
 
-export interface Tally {
+export interface TestTally {
   ran: number;
   skipped: number;
   failed: number;
@@ -35,11 +35,11 @@ interface Scope extends TestFailure {
   isSkipped: boolean;
   isTodo: boolean;
   /** The tally when the element opened. */
-  before: Pick<Tally, "failed" | "skipped">;
+  before: Pick<TestTally, "failed" | "skipped">;
 }
 
 /** Adds a JUnit report to the tally. It reads in chunks, so that a large report does not hold up heartbeats. */
-export async function tallyReport(xml: string, tally: Tally): Promise<void> {
+export async function tallyReport(xml: string, tally: TestTally): Promise<void> {
   const parser = sax.parser(true);
   const scopes: Scope[] = [];
   let problem: TestFailure["problems"][number] | undefined;
@@ -100,7 +100,7 @@ export async function tallyReport(xml: string, tally: Tally): Promise<void> {
 /** sax builds strings a character at a time, and V8 keeps every piece until the string is copied. */
 const compact = structuredClone;
 
-function count(scope: Scope, tally: Tally): void {
+function count(scope: Scope, tally: TestTally): void {
   const { test, problems, isCase, before } = scope;
   // node:test counts a failing `todo` test, which it also marks as skipped, among its suite's failures.
   const isUnexplained = !isCase && tally.failed === before.failed && tally.skipped === before.skipped;

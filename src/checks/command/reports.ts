@@ -3,17 +3,17 @@ import type { Finding } from "../../core/findings.ts";
 import { clip, firstLine, plural } from "../../core/text.ts";
 import type { Workspace } from "../../workspace/types.ts";
 import { withoutNoise } from "./excerpt.ts";
-import { InvalidReport, MAX_FAILURES, type Tally, tallyReport, type TestFailure } from "./junit.ts";
-import type { Places } from "./places.ts";
+import { InvalidReport, MAX_FAILURES, type TestTally, tallyReport, type TestFailure } from "./junit.ts";
+import type { FileIndex } from "./file-index.ts";
 
 const MAX_REPORT_BYTES = 32 * 2 ** 20;
 const MAX_MESSAGE_CHARS = 2000;
 
 /** What the reports that match a glob add up to, or a sentence on why they cannot be read. */
-export async function readReports(workspace: Workspace, glob: string): Promise<Tally | string> {
+export async function readReports(workspace: Workspace, glob: string): Promise<TestTally | string> {
   const paths = await workspace.find(glob);
   if (paths.length === 0) return `It wrote no JUnit report that matches ${glob}.`;
-  const tally: Tally = { ran: 0, skipped: 0, failed: 0, failures: [] };
+  const tally: TestTally = { ran: 0, skipped: 0, failed: 0, failures: [] };
   let totalBytes = 0;
   for (const path of paths) {
     const bytes = await workspace.read(path, MAX_REPORT_BYTES);
@@ -36,8 +36,8 @@ export async function readReports(workspace: Workspace, glob: string): Promise<T
 }
 
 /** `clean` masks text and makes its paths relative. */
-export function failedTests(tally: Tally, places: Places, clean: (text: string) => string): Finding[] {
-  const findings = tally.failures.map((failure) => describeTest(failure, places, clean));
+export function failedTests(tally: TestTally, files: FileIndex, clean: (text: string) => string): Finding[] {
+  const findings = tally.failures.map((failure) => describeTest(failure, files, clean));
   if (tally.failed <= MAX_FAILURES) return findings;
   const message = `${plural(tally.failed - MAX_FAILURES, "more test")} failed.`;
   return [...findings, { rule: "test-failed", severity: "error", message }];
@@ -45,7 +45,7 @@ export function failedTests(tally: Tally, places: Places, clean: (text: string) 
 
 function describeTest(
   { test, suites, problems }: TestFailure,
-  places: Places,
+  files: FileIndex,
   clean: (text: string) => string,
 ): Finding {
   const tidy = (text = "") =>
@@ -64,16 +64,16 @@ function describeTest(
   const suite = suites.at(-1);
   const file =
     [test.file, test.classname, suite?.file, suite?.name, test.name]
-      .map((path) => places.fileOf(tidy(path)))
-      .find(Boolean) ?? places.moduleOf(test.classname || test.name);
+      .map((path) => files.fileOf(tidy(path)))
+      .find(Boolean) ?? files.moduleOf(test.classname || test.name);
   const declared = /^[1-9]\d{0,8}$/.test(test.line ?? "") ? { line: Number(test.line) } : {};
-  const place = places.mentionedIn(account, file) ?? (file ? { path: file, ...declared } : {});
+  const location = files.mentionedIn(account, file) ?? (file ? { path: file, ...declared } : {});
 
   // node:test gives every test the class "test", escapes quotes twice, and names a `describe` only as a suite.
   const groups = test.classname === "test" ? suites.map((outer) => outer.name) : [test.classname];
   const names = [...groups, test.name].map(tidy).filter((name) => name && name !== file);
   const name = firstLine(names.join(" > ").replaceAll("&quot;", '"'), 300) || (file ?? "A test");
-  return { rule: "test-failed", severity: "error", message: `${name}: ${account || "failed"}`, ...place };
+  return { rule: "test-failed", severity: "error", message: `${name}: ${account || "failed"}`, ...location };
 }
 
 /** node:test wraps a test's error in one of its own. */

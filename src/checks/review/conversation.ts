@@ -16,7 +16,7 @@ export interface Reply {
   tokens: number;
 }
 
-export interface Result {
+export interface ToolResult {
   /** Missing when the reply had no call to answer. */
   call?: Call;
   text: string;
@@ -69,7 +69,7 @@ export class Conversation {
   }
 
   /** `note` joins the last result, because some servers refuse a user's message straight after a tool's. */
-  addResults(results: Result[], note?: string): void {
+  addResults(results: ToolResult[], note?: string): void {
     for (const [index, { call, text, isError, page }] of results.entries()) {
       const value = wellFormed(note && index === results.length - 1 ? `${text}\n\n${note}` : text);
       if (page !== undefined) this.#delivered.add(page);

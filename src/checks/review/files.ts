@@ -11,9 +11,13 @@ const MAX_FILE_BYTES = 4 * 2 ** 20;
 const MAX_SEARCH_BYTES = 2 ** 30;
 const MAX_LINE_CHARS = 2000;
 const MAX_MATCH_CHARS = 240;
-const KINDS: Record<string, Entry["kind"]> = { "040000": "folder", "120000": "link", "160000": "submodule" };
+const KINDS: Record<string, TreeEntry["kind"]> = {
+  "040000": "folder",
+  "120000": "link",
+  "160000": "submodule",
+};
 
-interface Entry {
+interface TreeEntry {
   kind: "file" | "folder" | "link" | "submodule";
   id: string;
   bytes: number;
@@ -118,7 +122,7 @@ function findLines(text: string, pattern: RegExp): string[] {
 /** As in the diff, NUL bytes are dropped, so that the ASCII in a UTF-16 file can be read and masked. */
 const decode = (content: Buffer): string => content.toString().replaceAll("\0", "");
 
-async function listTree({ context, signal }: Review, args: string[], path: string): Promise<Entry[]> {
+async function listTree({ context, signal }: Review, args: string[], path: string): Promise<TreeEntry[]> {
   const output = await context.change.repository.git(
     ["ls-tree", "-z", "--long", ...args, "--", ...(path ? [`./${path}`] : [])],
     { signal },

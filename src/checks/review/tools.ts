@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { clip, firstLine, plural } from "../../core/text.ts";
 import { COMMAND_TOOL, commandRunner, commandSchema } from "./commands.ts";
-import type { Call, Conversation, Reply, Result } from "./conversation.ts";
+import type { Call, Conversation, Reply, ToolResult } from "./conversation.ts";
 import { listFiles, listSchema, readFile, readSchema, searchFiles, searchSchema } from "./files.ts";
 import { PAGES_PER_TURN, Refusal, type Review, sizesOf } from "./review.ts";
 import { CUT_OFF, readVerdict, VERDICT_TOOL, verdictSchema } from "./verdict.ts";
@@ -36,11 +36,17 @@ export const TOOLS = {
 };
 
 /** Makes the function that answers a reply which did not end the review: one result for each call, in order. */
-export function answerCalls(review: Review, conversation: Conversation): (reply: Reply) => Promise<Result[]> {
+export function answerCalls(
+  review: Review,
+  conversation: Conversation,
+): (reply: Reply) => Promise<ToolResult[]> {
   const runCommand = commandRunner(review);
   const { turnChars, resultChars } = sizesOf(review.check);
 
-  async function perform({ name, input }: Call, objection: string): Promise<Pick<Result, "text" | "page">> {
+  async function perform(
+    { name, input }: Call,
+    objection: string,
+  ): Promise<Pick<ToolResult, "text" | "page">> {
     switch (name) {
       case "read_diff": {
         const { page } = parse(pageSchema, input);
@@ -65,7 +71,7 @@ export function answerCalls(review: Review, conversation: Conversation): (reply:
     }
   }
 
-  function refuse(reason: string, call?: Call): Result {
+  function refuse(reason: string, call?: Call): ToolResult {
     const text = clip(review.mask(reason), MAX_REFUSAL_CHARS);
     review.log(`Told the model: ${text}`);
     return { call, text, isError: true };
@@ -76,7 +82,7 @@ export function answerCalls(review: Review, conversation: Conversation): (reply:
     const objection = typeof verdict === "string" ? verdict : "Submit the verdict again.";
     if (reply.calls.length === 0) return [refuse(objection)];
 
-    const results: Result[] = [];
+    const results: ToolResult[] = [];
     let room = turnChars;
     for (const call of reply.calls) {
       review.log(firstLine(review.mask(`${call.name} ${JSON.stringify(call.input)}`), 1200));

@@ -75,13 +75,13 @@ async function toSightings(
   for (const alert of alerts) {
     const { rule, level, suppressed, message, path, uri, line } = alert;
     const { file, blob } = changed.get(path ?? "") ?? { file: path ?? uri ?? "", blob: undefined };
-    // Messages name their own file, and the lines of related code.
+    // A message may hold its file's name and line numbers, which change when code moves.
     const wording = (path ? message.replaceAll(path, "") : message).replace(
       /\b(lines? )\d+(?:-\d+)?|(\.[a-z]{1,4}|^|\s):\d+(?::\d+)?\b/gi,
       "$1$2",
     );
     const claim = digest([rule, level, suppressed, wording].join("\0"));
-    // In a file that the change does not touch, a line's number names it.
+    // In a file that the change does not touch, lines do not move, so the number identifies one.
     sightings.push({ alert, file, blob, claim, code: blob ? "" : String(line), neighbours: "" });
     await pause();
   }

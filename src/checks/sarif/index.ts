@@ -4,7 +4,7 @@ import type { SarifCheck } from "../../core/policy/scanners.ts";
 import { type DiffEntry, entriesOf } from "../../git/change-entries.ts";
 import type { CheckContext } from "../types.ts";
 import { findIntroduced } from "./compare.ts";
-import type { Alert, Report } from "./report.ts";
+import type { Alert, ScanReport } from "./report.ts";
 import { scanCommit } from "./scan.ts";
 import { LEVELS } from "./schema.ts";
 
@@ -21,7 +21,7 @@ export async function runSarifCheck(check: SarifCheck, context: CheckContext): P
 }
 
 /** An old file that the scanner cannot read must not block every change. One that this change touches was not judged. */
-function describeGaps({ unscanned }: Report, entries: DiffEntry[]): Finding[] {
+function describeGaps({ unscanned }: ScanReport, entries: DiffEntry[]): Finding[] {
   const touched = new Set(entries.map(({ file }) => file.path));
   return unscanned.map(({ path, message }) => {
     if (touched.has(path))

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
-import { createLocator, type Locator, type Place } from "./locations.ts";
+import { createLocator, type Locator, type ResolvedLocation } from "./locations.ts";
 import { formatMessage, readRules } from "./rules.ts";
-import { type Level, logSchema, type Result, resultSchema, type Run } from "./schema.ts";
+import { type Level, logSchema, type SarifResult, resultSchema, type SarifRun } from "./schema.ts";
 
 const MAX_RESULTS = 50_000;
 
 /** One problem that a scanner reports. */
-export interface Alert extends Place {
+export interface Alert extends ResolvedLocation {
   rule: string;
   level: Level;
   message: string;
@@ -17,7 +17,7 @@ export interface Alert extends Place {
   suppressed: boolean;
 }
 
-export interface Report {
+export interface ScanReport {
   alerts: Alert[];
   /** Files that the scanner gave up on, in a run that otherwise worked. */
   unscanned: { path: string; message: string }[];
@@ -27,10 +27,14 @@ export interface Report {
 export class UnusableReport extends Error {}
 
 /** `root` is where the tree was when the scanner ran. */
-export async function parseReport(text: string, root: string, pause: () => Promise<void>): Promise<Report> {
+export async function parseReport(
+  text: string,
+  root: string,
+  pause: () => Promise<void>,
+): Promise<ScanReport> {
   const json = parseJson(text);
   await pause();
-  const report: Report = { alerts: [], unscanned: [] };
+  const report: ScanReport = { alerts: [], unscanned: [] };
   for (const [runIndex, run] of validate(logSchema, json, []).runs.entries()) {
     const locate = createLocator(run, root);
     report.unscanned = report.unscanned.concat(checkInvocations(run, locate));
@@ -42,9 +46,9 @@ export async function parseReport(text: string, root: string, pause: () => Promi
     const describe = readRules(run);
     for (const [index, raw] of run.results.entries()) {
       const result = validate(resultSchema, raw, ["runs", runIndex, "results", index]);
-      if (!isProblem(result)) continue;
+      if (!isAlert(result)) continue;
       const { rule, level, message } = describe(result);
-      const { path, uri, line, aboutWholeFile } = placeOf(run, result, locate);
+      const { path, uri, line, aboutWholeFile } = locationOf(run, result, locate);
       const alert: Alert = {
         rule,
         level,
@@ -89,7 +93,7 @@ function validate<Value>(schema: z.ZodType<Value>, value: unknown, at: (string |
 }
 
 /** Throws if the run failed as a whole, and returns the single files that it failed on. */
-function checkInvocations(run: Run, locate: Locator): Report["unscanned"] {
+function checkInvocations(run: SarifRun, locate: Locator): ScanReport["unscanned"] {
   return (run.invocations ?? []).flatMap((invocation) => {
     const errors = [
       ...(invocation.toolConfigurationNotifications ?? []),
@@ -110,31 +114,35 @@ function checkInvocations(run: Run, locate: Locator): Report["unscanned"] {
   });
 }
 
-function isProblem({ kind, baselineState }: Result): boolean {
+function isAlert({ kind, baselineState }: SarifResult): boolean {
   return (
     baselineState !== "absent" && kind !== "pass" && kind !== "notApplicable" && kind !== "informational"
   );
 }
 
 /** `state` is what drafts of the spec called `status`. */
-function isSuppressed({ suppressions }: Result): boolean {
+function isSuppressed({ suppressions }: SarifResult): boolean {
   const statuses = (suppressions ?? []).map(({ status, state }) => status ?? state ?? "accepted");
   return statuses.length > 0 && statuses.every((status) => status === "accepted");
 }
 
-function placeOf(run: Run, result: Result, locate: Locator): Place & Pick<Alert, "line" | "aboutWholeFile"> {
+function locationOf(
+  run: SarifRun,
+  result: SarifResult,
+  locate: Locator,
+): ResolvedLocation & Pick<Alert, "line" | "aboutWholeFile"> {
   const physical = result.locations?.find((each) => each.physicalLocation)?.physicalLocation;
-  const place = locate(physical?.artifactLocation ?? result.analysisTarget);
+  const resolved = locate(physical?.artifactLocation ?? result.analysisTarget);
   const logical = result.locations?.[0]?.logicalLocations?.[0];
-  if (!place.path)
+  if (!resolved.path)
     return {
-      uri: place.uri ?? logical?.fullyQualifiedName ?? logical?.name ?? undefined,
+      uri: resolved.uri ?? logical?.fullyQualifiedName ?? logical?.name ?? undefined,
       aboutWholeFile: true,
     };
   const { startLine, endLine, endColumn } = physical?.region ?? {};
-  if (!startLine || startLine < 1) return { path: place.path, aboutWholeFile: true };
+  if (!startLine || startLine < 1) return { path: resolved.path, aboutWholeFile: true };
   return {
-    path: place.path,
+    path: resolved.path,
     line: startLine,
     aboutWholeFile: (endLine ?? startLine) === 1 && endColumn === 1,
   };

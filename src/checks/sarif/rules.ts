@@ -1,7 +1,9 @@
-import type { Component, Level, Message, Result, Rule, RuleReference, Run } from "./schema.ts";
+import type { Component, Level, Message, SarifResult, Rule, RuleReference, SarifRun } from "./schema.ts";
 
 /** Returns a function that gives a result's rule id, level and message, with all that the run's rules supply. */
-export function readRules(run: Run): (result: Result) => { rule: string; level: Level; message: string } {
+export function readRules(
+  run: SarifRun,
+): (result: SarifResult) => { rule: string; level: Level; message: string } {
   const { driver } = run.tool;
   const extensions = run.tool.extensions ?? [];
   const components = [driver, ...extensions];

@@ -5,7 +5,7 @@ import { inMebibytes } from "../../git/change-limits.ts";
 import { throwIfDiskFilled } from "../../process/disk-space.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
-import { parseReport, type Report, UnusableReport } from "./report.ts";
+import { parseReport, type ScanReport, UnusableReport } from "./report.ts";
 
 const MAX_REPORT_BYTES = 32 * 2 ** 20;
 const MAX_QUOTED_CHARS = 1500;
@@ -15,7 +15,7 @@ export async function scanCommit(
   check: SarifCheck,
   context: CheckContext,
   commit: "head" | "base",
-): Promise<Report> {
+): Promise<ScanReport> {
   const { report, timeoutSeconds } = check;
   const workspace = await context.workspace({
     commit,

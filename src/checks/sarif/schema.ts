@@ -76,7 +76,7 @@ const runSchema = z.object({
   /** Checked one at a time, so that a long list does not hold up the worker. */
   results: list(z.unknown()),
 });
-export type Run = z.infer<typeof runSchema>;
+export type SarifRun = z.infer<typeof runSchema>;
 
 export const logSchema = z.object({
   version: z.literal("2.1.0", 'must be "2.1.0"'),
@@ -96,4 +96,4 @@ export const resultSchema = z.object({
   baselineState: text,
   provenance: z.object({ invocationIndex: index }).nullish(),
 });
-export type Result = z.infer<typeof resultSchema>;
+export type SarifResult = z.infer<typeof resultSchema>;

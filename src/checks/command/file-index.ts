@@ -3,7 +3,7 @@ import { unescape } from "node:querystring";
 import type { Finding } from "../../core/findings.ts";
 import type { CheckContext } from "../types.ts";
 
-export type Place = Pick<Finding, "path" | "line">;
+export type SourceLocation = Pick<Finding, "path" | "line">;
 
 /** `a.js:3`, Python's `"a.py", line 3` and TypeScript's `a.ts(3,1)`. */
 const MENTION = /(?<![^\s("'=])([^\s("'=]+\.\w+)(?::|", line |\()([1-9]\d{0,8})/g;
@@ -17,7 +17,7 @@ export function relativise(text: string, root: string): string {
 }
 
 /** Finds the repository's files in what a tool wrote about them. */
-export async function openPlaces({ change, signal }: CheckContext) {
+export async function indexFiles({ change, signal }: CheckContext) {
   const listing = await change.repository.git(["ls-tree", "-r", "-z", "--name-only", change.head], {
     signal,
   });
@@ -49,7 +49,7 @@ export async function openPlaces({ change, signal }: CheckContext) {
   }
 
   /** The first place in the repository that the text mentions; with `within`, the first in that file. */
-  function mentionedIn(text: string, within?: string): Place | undefined {
+  function mentionedIn(text: string, within?: string): SourceLocation | undefined {
     if (within) {
       // By the file's own name, since MENTION stops at spaces.
       const name = posix
@@ -69,4 +69,4 @@ export async function openPlaces({ change, signal }: CheckContext) {
 
   return { fileOf, moduleOf, mentionedIn };
 }
-export type Places = Awaited<ReturnType<typeof openPlaces>>;
+export type FileIndex = Awaited<ReturnType<typeof indexFiles>>;
