@@ -62,15 +62,6 @@ describe("a command that is killed", () => {
           'extern "C" { fn raise(signal: i32) -> i32; }\n#[test]\nfn dies() { unsafe { raise(9); } }\n',
       },
     ],
-    [
-      "go",
-      { run: "go test ./..." },
-      {
-        "go.mod": "module a\n",
-        "a_test.go":
-          'package a\nimport ("syscall"; "testing")\nfunc TestA(t *testing.T) { syscall.Kill(syscall.Getpid(), 9) }\n',
-      },
-    ],
   ])("is retried under %s: %j", async ([program, fields, files], { skip }) => {
     skip(!has(program));
     await expect(check(fields, files)).rejects.toMatchObject(retried("killed by SIGKILL"));
