@@ -1,7 +1,7 @@
 import { and, type Column, DrizzleQueryError, eq, type SQL, sql, type SQLWrapper } from "drizzle-orm";
 import { drizzle, type PgRemoteDatabase } from "drizzle-orm/pg-proxy";
 import type { TaskKey } from "../src/core/names.ts";
-import type { Connection } from "./statement.ts";
+import { type Connection, param, toJson } from "./statement.ts";
 
 const builders = new WeakMap<Connection, PgRemoteDatabase>();
 
@@ -22,6 +22,23 @@ export function query<Args extends unknown[], Result>(
   };
 }
 
+/**
+ * A query about many tasks at once, which selects from `askedKeys()`. Such queries serve every submission and
+ * every wait, so each is built once for a connection.
+ */
+export function queryForKeys<Result>(
+  define: (db: PgRemoteDatabase) => {
+    prepare(name: string): { execute(values: { keys: string }): Promise<Result> };
+  },
+) {
+  const built = new WeakMap<PgRemoteDatabase, ReturnType<ReturnType<typeof define>["prepare"]>>();
+  return query((db, keys: TaskKey[]) => {
+    const prepared = built.get(db) ?? define(db).prepare("");
+    built.set(db, prepared);
+    return prepared.execute({ keys: packKeys(keys) });
+  });
+}
+
 /** The two columns of a table, a view or a subquery that name a task. */
 type KeyColumns = Record<keyof TaskKey, SQLWrapper>;
 
@@ -40,18 +57,19 @@ export const textArray = (values: readonly string[]): SQL => sql`${sql.param(val
 export const isAnyOf = (column: Column, values: readonly string[]): SQL =>
   sql`${column} = any(${sql.param(values)})`;
 
+export const packKeys = (keys: TaskKey[]): string =>
+  toJson(keys.map(({ projectId, taskId }) => [projectId, taskId]));
+
+/** Task keys as a relation to select from: these, or those of a `queryForKeys`. */
+export const askedKeys = (keys?: TaskKey[]): SQL =>
+  sql`jsonb_array_elements(${keys ? packKeys(keys) : param("keys")}::text::jsonb) with ordinality asked(key, position)`;
+
 /** The columns of `askedKeys`. */
 export const asked = {
-  projectId: sql`asked.project`,
-  taskId: sql`asked.task`,
+  projectId: sql`(asked.key->>0)`,
+  taskId: sql`(asked.key->>1)`,
   position: sql`asked.position`,
 };
-
-/** Task keys as a relation to select from. */
-export function askedKeys(keys: TaskKey[]): SQL {
-  const [projects, tasks] = [keys.map((key) => key.projectId), keys.map((key) => key.taskId)];
-  return sql`unnest(${textArray(projects)}, ${textArray(tasks)}) with ordinality asked(project, task, position)`;
-}
 
 export const NOW = sql`now()`;
 

@@ -158,11 +158,14 @@ export class Worker {
     if (!session) return this.#takeover.observe([]);
     const { slots, abilities, caps } = this.#scheduler;
     const looks = slots.available > 0 || ++this.#polls % POLLS_PER_LOOK_WHEN_FULL === 0;
-    const [seen] = await poll(session, {
+    const asked = {
       worker: this.id,
       connectedAt: returnedAt,
-      abilities: looks ? [...abilities] : [],
-    });
+      abilities: JSON.stringify(looks ? [...abilities] : []),
+    };
+    // Postgres overestimates this statement and would compile it. Behind a pooler, JIT is off only in a transaction.
+    const { db } = this.#context.services.store;
+    const [seen] = await (session.direct ? poll(session, asked) : db.transaction((tx) => poll(tx, asked)));
     this.#takeover.observe(seen?.absent ?? []);
     // A gate may have ended on another worker.
     for (const capped of caps.values()) capped.full = false;

@@ -7,7 +7,7 @@ import { messageOf } from "../core/errors.ts";
 import type { State } from "../core/machine/draft.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
 import { isBackground, QUEUES, type Route } from "../core/routes.ts";
-import { type Job, lockDueJobs, type Quota } from "./queue.ts";
+import { type Job, type LockedJob, lockDueJobs, type Quota } from "./queue.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { TaskBatch } from "./task-batch.ts";
 
@@ -18,7 +18,7 @@ export interface Claim extends State {
   attempt: string;
 }
 
-export interface ClaimedJob extends Job {
+export interface ClaimedJob extends LockedJob {
   route: Route;
   /** Background jobs have none. */
   claim?: Claim;
@@ -51,11 +51,14 @@ export async function claimJobs(batch: TaskBatch, scheduler: Scheduler, reservat
         const claim = isBackground(queue) ? undefined : await claimCycle(batch, scheduler, job);
         if (claim !== null) claimed.push({ ...job, route, claim });
       }
-      batch.activated.push(...claimed.map((job) => ({ ...job, worker: scheduler.workerId })));
       if (jobs.length === count || claimed.length < jobs.length) scheduler.markDue(route);
       scheduler.unreserve({ route, count: count - claimed.length });
       reservation.count = claimed.length;
     }
+    await batch.activate(
+      scheduler.workerId,
+      own.flatMap(({ claimed }) => claimed),
+    );
   }
 }
 

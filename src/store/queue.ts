@@ -8,7 +8,7 @@ import { JOBS_SCHEMA, time } from "../../db/engine.ts";
 import { POLICIES, startBoss } from "../../db/jobs.ts";
 import { query, secondsFromNow } from "../../db/query.ts";
 import { gateStates, tasks } from "../../db/schema.ts";
-import { build, type Executor, json, statement, toJson } from "../../db/statement.ts";
+import { build, type Executor, json, param, statement, toJson } from "../../db/statement.ts";
 import type { Pipeline } from "../../db/transaction.ts";
 import * as routes from "../core/routes.ts";
 import type { BackgroundQueue, Queue, Route } from "../core/routes.ts";
@@ -33,8 +33,8 @@ export const jobs = pgSchema(JOBS_SCHEMA).table("job_common", {
 const isQueued = sql`${jobs.state} < 'active'`;
 const isActive = sql`${jobs.state} = 'active'`;
 const isDue = sql`${jobs.startAfter} <= statement_timestamp()`;
-const inBackground = inArray(jobs.queue, routes.BACKGROUND_QUEUES);
-const inCycleQueue = inArray(jobs.queue, routes.CYCLE_QUEUES);
+const inBackground = inArray(jobs.queue, routes.BACKGROUND_QUEUES).inlineParams();
+const inCycleQueue = inArray(jobs.queue, routes.CYCLE_QUEUES).inlineParams();
 /** As `job_by_route` has it. In this collation, all that starts with one prefix stands together. */
 const needs = sql`${jobs.needs} collate "C"`;
 
@@ -43,6 +43,10 @@ export interface Job {
   queue: Queue;
   data: object | null;
 }
+
+/** `ctid` is where its row is, which stays so while the row is locked. */
+export type LockedJob = Job & { ctid: string };
+
 const jobFields = { id: jobs.id, queue: jobs.queue, data: jobs.data };
 
 export interface NewJob {
@@ -141,9 +145,9 @@ export function dueRoutes(abilities: SQLWrapper): SQL {
   // `runnable` extends a list of needs by one ability at a time, for as long as some job's needs start with it.
   return sql`array(
     with recursive runnable(queue, needs) as (
-      select queue, '' collate "C" from unnest(array[${sql.join(routes.QUEUES, sql`, `)}]) queue
+      select queue, '' collate "C" from unnest(array[${sql.join(routes.QUEUES, sql`, `).inlineParams()}]) queue
       union all
-      select walk.queue, prefix from runnable walk, unnest(${abilities}::text[]) with ordinality a(ability, position),
+      select walk.queue, prefix from runnable walk, jsonb_array_elements_text(${abilities}) with ordinality a(ability, position),
         concat(walk.needs, ability) prefix
       where (walk.needs = '') = (position = 1) and starts_with(${first(needs, sql`${needs} >= prefix`)}, prefix)
     ), route(queue, needs, "group") as (
@@ -167,7 +171,7 @@ const isNextOfItsKey = sql`coalesce(
     and (o.start_after, o.id) < (${jobs.startAfter}, ${jobs.id}) limit 1), true)`;
 
 const selectDue = (queue: Queue) =>
-  statement<{ quotas: string }, Job & { quota: number }>(() => {
+  statement<{ quotas: string }, LockedJob & { quota: number }>(() => {
     const mayStart = !routes.isBackground(queue)
       ? holdsItsTask
       : POLICIES[queue] === "singleton"
@@ -175,29 +179,29 @@ const selectDue = (queue: Queue) =>
         : true;
     return sql`
       select job.*, quota::int - 1 as quota from jsonb_array_elements(${json("quotas")}) with ordinality q(asked, quota), lateral (
-        select id, name as queue, data from ${jobs}
+        select id, name as queue, data, ctid from ${jobs}
         where name = ${queue} and ${isQueued} and ${needs} = asked->>0 and group_id = asked->>1 and ${isDue} and ${mayStart}
         order by start_after limit (asked->>2)::int for update skip locked) job`;
   });
 const SELECT_DUE = new Map(routes.QUEUES.map((queue) => [queue, selectDue(queue)]));
 
 /** Locks the oldest due jobs of each quota, and their tasks. The jobs stay queued until `activateJobs`. */
-export async function lockDueJobs(tx: Executor, queue: Queue, quotas: Quota[]): Promise<Job[][]> {
+export async function lockDueJobs(tx: Executor, queue: Queue, quotas: Quota[]): Promise<LockedJob[][]> {
   const asked = toJson(quotas.map(({ route, count }) => [route.needs, route.group, count]));
-  const found = quotas.map((): Job[] => []);
+  const found = quotas.map((): LockedJob[] => []);
   for (const { quota, ...job } of (await SELECT_DUE.get(queue)?.(tx, { quotas: asked })) ?? [])
     found[quota]?.push(job);
   return found;
 }
 
-const updateToActive = statement<{ jobs: string }>(
+const updateToActive = statement<{ worker: string; rows: string }>(
   () => sql`
-    update ${jobs} set state = 'active', started_on = statement_timestamp(), output = job->2
-    from jsonb_array_elements(${json("jobs")}) job where name = job->>0 and id = (job->>1)::uuid`,
+    update ${jobs} set state = 'active', started_on = statement_timestamp(), output = to_jsonb(${param("worker")}::text)
+    where ctid = any(array(select jsonb_array_elements_text(${json("rows")})::tid))`,
 );
 
-export const activateJobs = (tx: Executor, claimed: (Job & { worker: string })[]) =>
-  updateToActive(tx, { jobs: toJson(claimed.map(({ queue, id, worker }) => [queue, id, worker])) });
+export const activateJobs = (tx: Executor, worker: string, claimed: LockedJob[]) =>
+  updateToActive(tx, { worker, rows: toJson(claimed.map(({ ctid }) => ctid)) });
 
 const workerOfJob = sql<string>`${jobs.output} #>> '{}'`;
 

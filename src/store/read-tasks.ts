@@ -1,19 +1,20 @@
 import { and, desc, eq, gt, lte, ne, sql } from "drizzle-orm";
-import { asked, askedKeys, isTask, keyColumns, query, textArray } from "../../db/query.ts";
+import { asked, askedKeys, isTask, keyColumns, query, queryForKeys, textArray } from "../../db/query.ts";
 import { checkRuns, events, projects, submissions, tasks } from "../../db/schema.ts";
+import type { Connection } from "../../db/statement.ts";
 import { approvalsView } from "../../db/views.ts";
 import type { TaskEvent } from "../core/events.ts";
 import type { Gate } from "../core/gates.ts";
 import type { TaskKey } from "../core/names.ts";
-import type { Status } from "../core/task.ts";
+import type { Status, Task } from "../core/task.ts";
 import { type TaskSummary, type Verdict, verdictOf } from "../core/task-view.ts";
+import { taskRows } from "./task-rows.ts";
 
 /** A task, its verdicts, and its latest submission through SQL unless that was applied. */
 export type TaskRecord = Awaited<ReturnType<typeof readRecords>>[number];
 export type Approval = typeof approvalsView.$inferSelect;
 
-/** One record for each key, in order, all from one snapshot. */
-export const readRecords = query(async (db, keys: TaskKey[]) => {
+const selectRecords = queryForKeys((db) => {
   const { gate, round, head, data, seq } = events;
   const verdicts = db
     .select({
@@ -28,21 +29,26 @@ export const readRecords = query(async (db, keys: TaskKey[]) => {
     .orderBy(desc(submissions.id))
     .limit(1)
     .as("latest");
-  const rows = await db
+  // As a subquery, each task is looked up by its key. A join that was planned on a small table would scan it.
+  const task = db.select({ row: taskRows.packed }).from(tasks).where(isTask(tasks, asked));
+  return db
     .select({
-      task: tasks,
+      task: sql`${task}`.mapWith((row: unknown[]): Task | null => taskRows.unpack(row)),
       verdicts: sql<[Gate, number, string, Verdict][] | null>`${verdicts}`,
       submission: { id: latest.id, state: latest.state, reason: latest.reason },
     })
-    .from(askedKeys(keys))
-    .leftJoin(tasks, isTask(tasks, asked))
+    .from(askedKeys())
     .leftJoinLateral(latest, ne(latest.state, "applied"))
     .orderBy(asked.position);
-  return rows.map((row) => ({
+});
+
+/** One record for each key, in order, all from one snapshot. */
+export async function readRecords(db: Connection, keys: TaskKey[]) {
+  return (await selectRecords(db, keys)).map((row) => ({
     ...row,
     verdicts: (row.verdicts ?? []).map(([gate, round, head, data]) => verdictOf({ gate, round, head }, data)),
   }));
-});
+}
 
 export interface TaskFilter {
   projectId: string | null;

@@ -1,29 +1,50 @@
 import { and, eq, sql } from "drizzle-orm";
-import { asked, askedKeys, isTask, query, secondsFromNow, secondsUntil } from "../../db/query.ts";
+import {
+  asked,
+  askedKeys,
+  isTask,
+  query,
+  queryForKeys,
+  secondsFromNow,
+  secondsUntil,
+} from "../../db/query.ts";
 import { projects, submissions } from "../../db/schema.ts";
+import type { Connection } from "../../db/statement.ts";
 import type { TaskKey } from "../core/names.ts";
 
 /** For each task, its project's present rules and the next number in the sequence of all submissions. */
-export const drawTickets = query((db, keys: TaskKey[]) =>
+export const drawTickets = queryForKeys((db) =>
   db
     .select({ rulesId: projects.rulesId, ticket: sql`nextval('engine.tickets')`.mapWith(Number) })
-    .from(askedKeys(keys))
+    .from(askedKeys())
     .leftJoin(projects, eq(projects.id, asked.projectId))
     .orderBy(asked.position),
 );
 
-/** Each task's pending submissions, oldest first. */
-export const readPending = query(async (db, keys: TaskKey[]) => {
+type Pending = Pick<typeof submissions.$inferSelect, "id" | "head" | "description" | "faults"> & {
+  waitSeconds: number;
+};
+
+const selectPending = queryForKeys((db) => {
   const { id, head, description, faults, dueAt } = submissions;
-  const rows = await db
-    .select({ id, head, description, faults, waitSeconds: secondsUntil(dueAt), position: asked.position })
-    .from(askedKeys(keys))
-    .innerJoin(submissions, and(isTask(submissions, asked), eq(submissions.state, "pending")))
-    .orderBy(id);
-  const pending = keys.map((): typeof rows => []);
-  for (const row of rows) pending[Number(row.position) - 1]?.push(row);
-  return pending;
+  const fields = sql`json_build_object('id', ${id}, 'head', ${head}, 'description', ${description}, 'faults', ${faults},
+    'waitSeconds', ${secondsUntil(dueAt)})`;
+  const pending = db
+    .select({
+      all: sql`json_agg(${fields} order by ${id}) filter (where ${eq(submissions.state, "pending")})`,
+    })
+    .from(submissions)
+    .where(isTask(submissions, asked));
+  return db
+    .select({ pending: sql<Pending[] | null>`${pending}` })
+    .from(askedKeys())
+    .orderBy(asked.position);
 });
+
+/** Each task's pending submissions, oldest first. */
+export async function readPending(db: Connection, keys: TaskKey[]): Promise<Pending[][]> {
+  return (await selectPending(db, keys)).map(({ pending }) => pending ?? []);
+}
 
 /**
  * Records why a submission was not applied. With `retrySeconds` it stays pending, and otherwise it is refused.

@@ -8,7 +8,7 @@ import { keyOf, type TaskKey } from "../core/names.ts";
 import { routeOf } from "../core/routes.ts";
 import { gateOf, type Rules } from "../core/task.ts";
 import { deliveriesOf, notifyJobOf } from "./deliveries.ts";
-import { activateJobs, type Job, type NewJob } from "./queue.ts";
+import { activateJobs, type Job, type LockedJob, type NewJob } from "./queue.ts";
 import { unknownProject } from "./rules.ts";
 import { dueSignal, type Signal } from "./signals.ts";
 import type { Store } from "./store.ts";
@@ -39,12 +39,12 @@ export class TaskBatch {
   readonly tasks = new Map<string, LockedTask>();
   readonly rows: NewRows = { events: [], runs: [], deliveries: [], submissions: [] };
   readonly signals = new Set<Signal>();
-  readonly activated: (Job & { worker: string })[] = [];
   /** The running gates of projects with a cap, as they are stored. */
   readonly storedRunning = new Map<string, number>();
   readonly #store: Store;
   readonly #changed = new Set<LockedTask>();
-  readonly #added: NewJob[] = [];
+  /** New jobs that no worker of this process has claimed, of which others must hear. */
+  readonly #unclaimed = new Map<string | NewJob, NewJob>();
   #jobChanges = { completed: [] as Job[], removed: [] as Job[], added: [] as NewJob[] };
 
   constructor(store: Store, tx: Pipeline) {
@@ -110,16 +110,19 @@ export class TaskBatch {
     const removed = new Set(changes.removed.map(({ id }) => id));
     const added = changes.added.filter(({ id }) => !id || !removed.has(id));
     await this.#store.queue.send(this.tx, { ...changes, added });
-    this.#added.push(...added);
+    for (const job of added) this.#unclaimed.set(job.id ?? job, job);
     return added;
+  }
+
+  async activate(worker: string, jobs: LockedJob[]): Promise<void> {
+    for (const { id } of jobs) this.#unclaimed.delete(id);
+    if (jobs.length > 0) await this.tx.sendAhead(() => activateJobs(this.tx, worker, jobs));
   }
 
   /** Sends all the rest. The signals go out at the commit, to every process but `origin`. */
   async write(origin: string): Promise<void> {
     await this.sendJobs();
-    const claimed = new Set(this.activated.map(({ id }) => id));
-    for (const { id = "", route } of this.#added) if (!claimed.has(id)) this.signals.add(dueSignal(route));
-    if (claimed.size > 0) await this.tx.sendAhead(() => activateJobs(this.tx, this.activated));
+    for (const { route } of this.#unclaimed.values()) this.signals.add(dueSignal(route));
     const changed = [...this.#changed].map(({ stored, state }) => ({ stored, ...(state as State) }));
     if (changed.length > 0) await writeTasks(this.tx, changed, this.rows, { origin, signals: this.signals });
   }

@@ -1,5 +1,6 @@
 // The task batch's statements. Each handles all of a batch's rows, which travel as one JSON parameter.
 import { sql } from "drizzle-orm";
+import { packKeys } from "../../db/query.ts";
 import * as tables from "../../db/schema.ts";
 import { gateStates, projects, submissions, taskLocks, tasks } from "../../db/schema.ts";
 import { build, type Executor, json, packing, replacing, statement, toJson } from "../../db/statement.ts";
@@ -31,7 +32,7 @@ export interface NewRows {
   submissions: { id: number; applied: boolean }[];
 }
 
-const taskRows = packing<Task>(tasks);
+export const taskRows = packing<Task>(tasks);
 const cycleRows = packing<Cycle>(gateStates);
 const eventRows = packing<TaskEvent>(tables.events);
 const runRows = packing<CheckRun>(tables.checkRuns);
@@ -66,9 +67,8 @@ const [selectSkipping, selectWaiting] = [selectTasks(false), selectTasks(true)];
 
 /** Locks and reads tasks. One that another transaction holds, or has only just changed, is left out. */
 export async function loadTasks(tx: Executor, keys: TaskKey[], wait: boolean): Promise<StoredTask[]> {
-  const packed = toJson(keys.map(({ projectId, taskId }) => [projectId, taskId]));
   const [{ now, found } = { now: "", found: [] }] = await (wait ? selectWaiting : selectSkipping)(tx, {
-    keys: packed,
+    keys: packKeys(keys),
   });
   return found.flatMap(([exists, row, cycleList, projectRulesId], index) => {
     const { projectId, taskId } = keys[index] as TaskKey;

@@ -1,7 +1,7 @@
 import { and, eq, inArray, lt, notExists, sql } from "drizzle-orm";
 import { isAnyOf, keyColumns, NOW, query, secondsFromNow } from "../../db/query.ts";
 import { gateStates, STORED_FORMAT, tasks, workers } from "../../db/schema.ts";
-import { build, param, statement } from "../../db/statement.ts";
+import { build, json, param, statement } from "../../db/statement.ts";
 import type { TaskKey } from "../core/names.ts";
 import { backgroundWorkers, dueRoutes } from "./queue.ts";
 
@@ -49,7 +49,7 @@ const hasExpired = lt(workers.expiresAt, NOW);
 
 /** All that a worker polls for, in one statement. `connectedAt` is null on its first connection. */
 export const poll = statement<
-  { worker: string; connectedAt: string | null; abilities: string[] },
+  { worker: string; connectedAt: string | null; abilities: string },
   { absent: AbsentWorker[]; due: string[]; overdue: boolean | null }
 >(
   () => sql`
@@ -60,10 +60,10 @@ export const poll = statement<
         'cycles', (select json_agg(json_build_object('projectId', ${gateStates.projectId}, 'taskId', ${gateStates.taskId},
           'attempt', ${gateStates.attempt})) from ${gateStates} where ${itsCycles}))
       from ${workers} where case
-        when ${workers.id} = ${param("worker")} or ${mayStillReturn(sql`${param("connectedAt")}`)} then false
+        when ${workers.id} = ${param("worker")} or ${mayStillReturn(sql`(select ${param("connectedAt")}::text)`)} then false
         when ${hasExpired} or (${workers.holdsLock} and pg_try_advisory_xact_lock_shared(hashtextextended(${workers.id}, 0)))
-          then ${hasCycles} or ${inArray(workers.id, backgroundWorkers)} end) as absent,
-      ${dueRoutes(param("abilities"))} as due,
+          then ${sql`${hasCycles}`.inlineParams()} or ${inArray(workers.id, backgroundWorkers)} end) as absent,
+      ${dueRoutes(sql`(select ${json("abilities")})`)} as due,
       (select min(${tasks.deadline}) from ${tasks}) < now() as overdue`,
 );
 

@@ -106,7 +106,7 @@ describe("beside a backlog that the worker cannot run", () => {
     const { fleet, sql } = await openFleet();
     await fleet.setProject({ id: "shop", policy: CUSTOM_POLICY });
     async function pagesReadByPoll() {
-      const abilities = abilitiesOf("w", ['check "tests"', 'check "scan"']);
+      const abilities = JSON.stringify(abilitiesOf("w", ['check "tests"', 'check "scan"']));
       const explain = {
         executeSql: async (text, values) => ({
           rows: await sql(`explain (analyze, buffers, format json) ${text}`, values),
