@@ -7,7 +7,7 @@ import { messageOf } from "../core/errors.ts";
 import type { State } from "../core/machine/draft.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
 import { isBackground, QUEUES, type Route } from "../core/routes.ts";
-import { type Job, type LockedJob, lockDueJobs, type Quota } from "./queue.ts";
+import { type Job, lockDueJobs, type Quota } from "./queue.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { TaskBatch } from "./task-batch.ts";
 
@@ -18,7 +18,7 @@ export interface Claim extends State {
   attempt: string;
 }
 
-export interface ClaimedJob extends LockedJob {
+export interface ClaimedJob extends Job {
   route: Route;
   /** Background jobs have none. */
   claim?: Claim;
@@ -37,28 +37,33 @@ function taskKeyOf({ data }: Job): TaskKey | undefined {
 
 /** Claims jobs for a worker's free slots. It adds to `reservations` as it goes, so that a failure can undo them. */
 export async function claimJobs(batch: TaskBatch, scheduler: Scheduler, reservations: Reservation[]) {
+  for (const { route } of batch.jobs.claimable()) scheduler.offer(route);
   for (const queue of QUEUES) {
     const own = scheduler.reserve(queue).map((quota): Reservation => ({ ...quota, scheduler, claimed: [] }));
-    if (own.length === 0) continue;
     reservations.push(...own);
-    const found = await lockDueJobs(batch.tx, queue, own);
-    if (!isBackground(queue)) await batch.lock(found.flat().flatMap((job) => taskKeyOf(job) ?? []));
+    const stored = await lockDueJobs(
+      batch.tx,
+      queue,
+      own.filter(({ route }) => scheduler.hasBacklog(route)),
+    );
+    if (!isBackground(queue))
+      await batch.lock([...stored.values()].flat().flatMap((job) => taskKeyOf(job) ?? []));
 
-    for (const [index, reservation] of own.entries()) {
+    for (const reservation of own) {
       const { route, count, claimed } = reservation;
-      const jobs = found[index] ?? [];
-      for (const job of jobs) {
+      const older = stored.get(route) ?? [];
+      const jobs = [...older, ...batch.jobs.claimable(route)].slice(0, count);
+      for (const job of jobs.filter((one) => !batch.jobs.isRemoved(one))) {
         const claim = isBackground(queue) ? undefined : await claimCycle(batch, scheduler, job);
-        if (claim !== null) claimed.push({ ...job, route, claim });
+        if (claim === null) continue;
+        claimed.push({ ...job, route, claim });
+        batch.jobs.start({ ...job, route, worker: scheduler.workerId });
       }
-      if (jobs.length === count || claimed.length < jobs.length) scheduler.markDue(route);
+      if (older.length === count || claimed.length < jobs.length) scheduler.markDue(route);
+      else scheduler.markDrained(route);
       scheduler.unreserve({ route, count: count - claimed.length });
       reservation.count = claimed.length;
     }
-    await batch.activate(
-      scheduler.workerId,
-      own.flatMap(({ claimed }) => claimed),
-    );
   }
 }
 

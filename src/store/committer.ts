@@ -131,11 +131,7 @@ export class Committer {
         if (batch.tasks.has(keyOf(command.key))) answers.push(apply(batch, command));
         else skipped.push(command);
       }
-      const added = await batch.sendJobs();
-      for (const scheduler of schedulers) {
-        for (const { route } of added) scheduler.markDue(route);
-        await claimJobs(batch, scheduler, reservations);
-      }
+      for (const scheduler of schedulers) await claimJobs(batch, scheduler, reservations);
       await batch.write(signals.origin);
       return batch;
     }, PLANNER_SETTINGS);

@@ -8,7 +8,7 @@ import { JOBS_SCHEMA, time } from "../../db/engine.ts";
 import { POLICIES, startBoss } from "../../db/jobs.ts";
 import { query, secondsFromNow } from "../../db/query.ts";
 import { gateStates, tasks } from "../../db/schema.ts";
-import { build, type Executor, json, param, statement, toJson } from "../../db/statement.ts";
+import { build, type Executor, json, statement, toJson } from "../../db/statement.ts";
 import type { Pipeline } from "../../db/transaction.ts";
 import * as routes from "../core/routes.ts";
 import type { BackgroundQueue, Queue, Route } from "../core/routes.ts";
@@ -42,11 +42,9 @@ export interface Job {
   id: string;
   queue: Queue;
   data: object | null;
+  /** Where its row is, if this transaction has locked it. */
+  ctid?: string;
 }
-
-/** `ctid` is where its row is, which stays so while the row is locked. */
-export type LockedJob = Job & { ctid: string };
-
 const jobFields = { id: jobs.id, queue: jobs.queue, data: jobs.data };
 
 export interface NewJob {
@@ -55,6 +53,15 @@ export interface NewJob {
   data: object;
   /** A time, or seconds from now. */
   startAfter: string | number;
+}
+
+export type StartedJob = Job & { route: Route; worker: string };
+
+export interface JobWrites {
+  completed: Job[];
+  removed: Job[];
+  added: NewJob[];
+  started: StartedJob[];
 }
 
 /** Up to `count` jobs of a route. */
@@ -92,8 +99,8 @@ export class JobQueue {
   }
 
   /** Resolves once the statements are on their way. */
-  async send(tx: Pipeline, changes: { completed?: Job[]; removed?: Job[]; added?: NewJob[] }): Promise<void> {
-    const { completed = [], removed = [], added = [] } = changes;
+  async send(tx: Pipeline, writes: Partial<JobWrites>): Promise<void> {
+    const { completed = [], removed = [], added = [], started = [] } = writes;
     const [boss, options] = [await this.boss(), { db: tx }];
     for (const queue of routes.QUEUES) {
       const [done, gone] = [completed, removed].map((list) => list.filter((job) => job.queue === queue));
@@ -102,6 +109,14 @@ export class JobQueue {
       if (gone?.length) await tx.sendAhead(() => boss.deleteJob(queue, gone.map(idOf), options));
       if (inserts.length > 0) await tx.sendAhead(() => boss.insert(queue, inserts, options));
     }
+    const rows = started.map(({ ctid, worker, id, data, route }) => ({
+      row: ctid,
+      worker,
+      id,
+      data,
+      ...route,
+    }));
+    if (rows.length > 0) await tx.sendAhead(() => startJobs(tx, { rows: toJson(rows) }));
   }
 
   /** Adds jobs, and tells the workers of them when the transaction commits. */
@@ -171,7 +186,7 @@ const isNextOfItsKey = sql`coalesce(
     and (o.start_after, o.id) < (${jobs.startAfter}, ${jobs.id}) limit 1), true)`;
 
 const selectDue = (queue: Queue) =>
-  statement<{ quotas: string }, LockedJob & { quota: number }>(() => {
+  statement<{ quotas: string }, Job & { quota: number }>(() => {
     const mayStart = !routes.isBackground(queue)
       ? holdsItsTask
       : POLICIES[queue] === "singleton"
@@ -185,23 +200,27 @@ const selectDue = (queue: Queue) =>
   });
 const SELECT_DUE = new Map(routes.QUEUES.map((queue) => [queue, selectDue(queue)]));
 
-/** Locks the oldest due jobs of each quota, and their tasks. The jobs stay queued until `activateJobs`. */
-export async function lockDueJobs(tx: Executor, queue: Queue, quotas: Quota[]): Promise<LockedJob[][]> {
+/** Locks the oldest due jobs of each quota, and their tasks. The jobs stay queued until they are started. */
+export async function lockDueJobs(tx: Executor, queue: Queue, quotas: Quota[]): Promise<Map<Route, Job[]>> {
+  if (quotas.length === 0) return new Map();
   const asked = toJson(quotas.map(({ route, count }) => [route.needs, route.group, count]));
-  const found = quotas.map((): LockedJob[] => []);
-  for (const { quota, ...job } of (await SELECT_DUE.get(queue)?.(tx, { quotas: asked })) ?? [])
-    found[quota]?.push(job);
-  return found;
+  const found = (await SELECT_DUE.get(queue)?.(tx, { quotas: asked })) ?? [];
+  return new Map(quotas.map(({ route }, index) => [route, found.filter(({ quota }) => quota === index)]));
 }
 
-const updateToActive = statement<{ worker: string; rows: string }>(
+/** Makes jobs active. One that has no row yet is inserted so, with its queue's settings. */
+const startJobs = statement<{ rows: string }>(
   () => sql`
-    update ${jobs} set state = 'active', started_on = statement_timestamp(), output = to_jsonb(${param("worker")}::text)
-    where ctid = any(array(select jsonb_array_elements_text(${json("rows")})::tid))`,
+    with started as (select * from jsonb_to_recordset(${json("rows")})
+      as s("row" tid, worker jsonb, id uuid, data jsonb, queue text, needs text, "group" text)),
+    stored as (update ${jobs} j set state = 'active', started_on = statement_timestamp(), output = s.worker
+      from started s where j.ctid = s.row)
+    insert into ${jobs} (id, name, data, group_tier, group_id, state, started_on, output,
+      policy, retry_limit, expire_seconds, deletion_seconds, keep_until)
+    select s.id, q.name, s.data, s.needs, s.group, 'active', statement_timestamp(), s.worker,
+      q.policy, q.retry_limit, q.expire_seconds, q.deletion_seconds, now() + make_interval(secs => q.retention_seconds)
+    from started s join ${sql.identifier(JOBS_SCHEMA)}.queue q on q.name = s.queue where s.row is null`,
 );
-
-export const activateJobs = (tx: Executor, worker: string, claimed: LockedJob[]) =>
-  updateToActive(tx, { worker, rows: toJson(claimed.map(({ ctid }) => ctid)) });
 
 const workerOfJob = sql<string>`${jobs.output} #>> '{}'`;
 

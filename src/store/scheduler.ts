@@ -27,6 +27,8 @@ export class Scheduler {
   readonly #rules: RulesCache;
   /** For each queue, the routes that may have a due job, in the order of their turns. */
   readonly #due = new Map(QUEUES.map((queue) => [queue, new Map<string, Route>()]));
+  /** The routes that may have stored jobs, which go before new ones. */
+  readonly #backlogged = new Set<string>();
   /** How many jobs count against each limit. */
   readonly #counts = new Map<string, number>();
 
@@ -41,12 +43,28 @@ export class Scheduler {
     return isBackground(queue) ? this.#backgroundSlots : this.slots;
   }
 
-  /** Notes that a route has a due job, unless this worker cannot run it. */
-  markDue(route: Route): void {
+  /** Gives a route a turn, for a job that is not stored yet. False if this worker cannot run it. */
+  offer(route: Route): boolean {
     const declinedRules = routes.declinedRulesOf(route);
-    if (declinedRules && this.#rules.isUnreadable(declinedRules)) return;
-    if (!routes.needsOf(route).every((need) => this.abilities.has(need))) return;
+    if (declinedRules && this.#rules.isUnreadable(declinedRules)) return false;
+    if (!routes.needsOf(route).every((need) => this.abilities.has(need))) return false;
     this.#due.get(route.queue)?.set(routingKeyOf(route), route);
+    return true;
+  }
+
+  /** Notes that a route has a due job in the database. */
+  markDue(route: Route): void {
+    if (this.offer(route)) this.#backlogged.add(routingKeyOf(route));
+  }
+
+  /** A claim has taken all of the route's stored jobs, unless we have heard of more since. */
+  markDrained(route: Route): void {
+    const key = routingKeyOf(route);
+    if (!this.#due.get(route.queue)?.has(key)) this.#backlogged.delete(key);
+  }
+
+  hasBacklog(route: Route): boolean {
+    return this.#backlogged.has(routingKeyOf(route));
   }
 
   /** After a failed claim, the poll says when to try again. That keeps a lasting fault from spinning. */

@@ -1,14 +1,14 @@
 import { v7 as timeOrderedId } from "uuid";
 import type { Pipeline } from "../../db/transaction.ts";
-import { type Cycle, fits, workOf } from "../core/cycle.ts";
+import { fits } from "../core/cycle.ts";
 import type { State } from "../core/machine/draft.ts";
 import type { Input } from "../core/machine/inputs.ts";
 import { type Transition, transition } from "../core/machine/machine.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
-import { routeOf } from "../core/routes.ts";
 import { gateOf, type Rules } from "../core/task.ts";
 import { deliveriesOf, notifyJobOf } from "./deliveries.ts";
-import { activateJobs, type Job, type LockedJob, type NewJob } from "./queue.ts";
+import { JobChanges } from "./job-changes.ts";
+import type { Job } from "./queue.ts";
 import { unknownProject } from "./rules.ts";
 import { dueSignal, type Signal } from "./signals.ts";
 import type { Store } from "./store.ts";
@@ -38,14 +38,12 @@ export class TaskBatch {
   readonly tx: Pipeline;
   readonly tasks = new Map<string, LockedTask>();
   readonly rows: NewRows = { events: [], runs: [], deliveries: [], submissions: [] };
+  readonly jobs = new JobChanges();
   readonly signals = new Set<Signal>();
   /** The running gates of projects with a cap, as they are stored. */
   readonly storedRunning = new Map<string, number>();
   readonly #store: Store;
   readonly #changed = new Set<LockedTask>();
-  /** New jobs that no worker of this process has claimed, of which others must hear. */
-  readonly #unclaimed = new Map<string | NewJob, NewJob>();
-  #jobChanges = { completed: [] as Job[], removed: [] as Job[], added: [] as NewJob[] };
 
   constructor(store: Store, tx: Pipeline) {
     this.#store = store;
@@ -82,9 +80,14 @@ export class TaskBatch {
     const after = transition(key, before, input, context);
     const deliveries = deliveriesOf(before?.task, after, latest.policy);
 
-    const isReport = "attempt" in input && input.type !== "release";
-    if (before?.cycle?.jobId !== after.cycle?.jobId) this.#replaceJob(before?.cycle, after, isReport);
-    this.#jobChanges.added.push(...deliveries.map(notifyJobOf));
+    const old = before?.cycle;
+    if (old?.jobId !== after.cycle?.jobId) {
+      // A job is completed by its own attempt's report. Anything else removes it, and stops the attempt.
+      const isReport = "attempt" in input && input.type !== "release";
+      this.jobs.replace(old, after, isReport ? "completed" : "removed", context.limits);
+      if (old?.attempt && !isReport) this.signals.add(`s ${old.jobId}`);
+    }
+    this.jobs.addBackground(deliveries.map(notifyJobOf));
     this.rows.deliveries.push(...deliveries);
     this.rows.events.push(...after.events);
     for (const run of runs) this.rows.runs.push({ ...run, ...stored.key, at: stored.now });
@@ -98,55 +101,16 @@ export class TaskBatch {
 
   /** Removes a job that makes no sense. If its task needs one, the sweep makes another. */
   drop(job: Job, why: string): void {
-    this.#jobChanges.removed.push(job);
+    this.jobs.remove(job);
     this.#store.logger?.error(`Job ${job.id} in ${job.queue} was dropped: ${why}`);
   }
 
-  /** Sends the changes to jobs so far, so that the new ones can be claimed in this transaction. Returns those. */
-  async sendJobs(): Promise<NewJob[]> {
-    const changes = this.#jobChanges;
-    this.#jobChanges = { completed: [], removed: [], added: [] };
-    // A task that took several inputs may have had a job that was replaced before it was sent.
-    const removed = new Set(changes.removed.map(({ id }) => id));
-    const added = changes.added.filter(({ id }) => !id || !removed.has(id));
-    await this.#store.queue.send(this.tx, { ...changes, added });
-    for (const job of added) this.#unclaimed.set(job.id ?? job, job);
-    return added;
-  }
-
-  async activate(worker: string, jobs: LockedJob[]): Promise<void> {
-    for (const { id } of jobs) this.#unclaimed.delete(id);
-    if (jobs.length > 0) await this.tx.sendAhead(() => activateJobs(this.tx, worker, jobs));
-  }
-
-  /** Sends all the rest. The signals go out at the commit, to every process but `origin`. */
+  /** Sends all that is to be written. The signals go out at the commit, to every process but `origin`. */
   async write(origin: string): Promise<void> {
-    await this.sendJobs();
-    for (const { route } of this.#unclaimed.values()) this.signals.add(dueSignal(route));
+    const { writes } = this.jobs;
+    await this.#store.queue.send(this.tx, writes);
+    for (const { route } of writes.added) this.signals.add(dueSignal(route));
     const changed = [...this.#changed].map(({ stored, state }) => ({ stored, ...(state as State) }));
     if (changed.length > 0) await writeTasks(this.tx, changed, this.rows, { origin, signals: this.signals });
-  }
-
-  /** A job is completed by its own attempt's report. Anything else removes it, and stops the attempt. */
-  #replaceJob(old: Cycle | null | undefined, after: State, isReport: boolean): void {
-    const oldWork = old && workOf(old);
-    if (old?.jobId && oldWork) {
-      this.#jobChanges[isReport ? "completed" : "removed"].push({
-        id: old.jobId,
-        queue: `gate-${oldWork}`,
-        data: null,
-      });
-      if (old.attempt && !isReport) this.signals.add(`s ${old.jobId}`);
-    }
-    const { cycle } = after;
-    const work = cycle && workOf(cycle);
-    if (!cycle?.jobId || !work) return;
-    this.#jobChanges.added.push({
-      id: cycle.jobId,
-      route: routeOf(after, cycle, work, this.#store.limits),
-      data: { projectId: cycle.projectId, taskId: cycle.taskId },
-      // A cycle that is handed over or taken over keeps its age, and so goes before the backlog.
-      startAfter: cycle.dueAt ?? cycle.insertedAt,
-    });
   }
 }
