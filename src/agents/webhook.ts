@@ -1,8 +1,9 @@
 import { createHmac } from "node:crypto";
 import { Fault, messageOf } from "../core/errors.ts";
 import { readRetryAfter } from "../core/retry-after.ts";
+import { startTimeLimit } from "../process/time-limit.ts";
 
-const TIMEOUT_MS = 20_000;
+const TIMEOUT_SECONDS = 20;
 
 export interface WebhookTarget {
   url: string;
@@ -27,9 +28,8 @@ export async function sendWebhook(
   const transient = { transient: true, origin: "agent" as const };
 
   const timeout = new AbortController();
-  const timer = setTimeout(
-    () => timeout.abort(new Error(`no answer within ${TIMEOUT_MS / 1000} s`)),
-    TIMEOUT_MS,
+  const cancelLimit = startTimeLimit(TIMEOUT_SECONDS, () =>
+    timeout.abort(new Error(`no answer within ${TIMEOUT_SECONDS} s`)),
   );
   let response: Response;
   try {
@@ -54,7 +54,7 @@ export async function sendWebhook(
       transient,
     );
   } finally {
-    clearTimeout(timer);
+    cancelLimit();
   }
 
   if (response.ok) return;

@@ -3,8 +3,9 @@ import type { z } from "zod";
 import { Fault, messageOf } from "../../core/errors.ts";
 import { readRetryAfter } from "../../core/retry-after.ts";
 import { firstLine } from "../../core/text.ts";
+import { startTimeLimit } from "../../process/time-limit.ts";
 
-const TIMEOUT_MS = 30_000;
+const TIMEOUT_SECONDS = 30;
 /** What GitHub asks for when a rate limit names no time. */
 const DEFAULT_PAUSE_SECONDS = 60;
 
@@ -60,7 +61,9 @@ async function send(call: ApiRequest): Promise<Answer> {
 
   const known = method === "GET" ? answers.get(scope + path) : undefined;
   const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(new Error(`no answer in ${TIMEOUT_MS / 1000} s`)), TIMEOUT_MS);
+  const cancelLimit = startTimeLimit(TIMEOUT_SECONDS, () =>
+    timeout.abort(new Error(`no answer in ${TIMEOUT_SECONDS} s`)),
+  );
   let response: Response;
   let text: string;
   try {
@@ -84,7 +87,7 @@ async function send(call: ApiRequest): Promise<Answer> {
     const why = messageOf((error as Error).cause ?? error);
     throw new Fault(`${describe(call)} did not reach the forge: ${why}`, { transient: true });
   } finally {
-    clearTimeout(timer);
+    cancelLimit();
   }
 
   const pauseSeconds = readPause(response, text);
