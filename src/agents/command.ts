@@ -12,8 +12,6 @@ import { quote } from "../process/mounts.ts";
 import { ProgramError } from "../process/program.ts";
 import { throwIfOutOfSpace } from "../process/write-failure.ts";
 
-export { pushFix } from "../git/push.ts";
-
 const MAX_FIX_BYTES = 100 * 2 ** 20;
 const COLLECT_TIMEOUT_SECONDS = 300;
 const PACK = ".git/fix.pack";

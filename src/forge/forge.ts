@@ -6,6 +6,7 @@ export type { ForgeSettings };
 
 /** One kind of forge, such as GitHub. The operations know a forge only through this interface. */
 export interface Forge {
+  readonly name: string;
   /** Where a repository is. It needs no credentials. */
   addressOf(repo: string, settings: ForgeSettings): Address;
   /** Reads the credentials, and throws if one is not set. It sends nothing yet. */

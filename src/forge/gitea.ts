@@ -12,6 +12,7 @@ const PAGE_SIZE = { parameter: "limit", items: 50 };
 const ACTIONS = ["opened", "reopened", "closed", "edited", "synchronized"];
 
 export const gitea: Forge = {
+  name: "Gitea",
   addressOf: (repo, settings) => parseAddress(repo, settings, "/api/v1"),
 
   open(repo, settings, signal) {
@@ -26,7 +27,7 @@ export const gitea: Forge = {
     };
   },
 
-  signatureHeader: "x-gitea-signature",
+  signatureHeader: "X-Gitea-Signature",
   // Gitea signs the JSON alone, even when it sends it inside a form.
   verifyWebhook: (request) => hmacVerifier(request.headers.get(gitea.signatureHeader), payloadOf(request)),
   readWebhook: (request) => readPullRequestEvent(request, "x-gitea-event", ACTIONS),

@@ -1,5 +1,7 @@
 import { OpenAPIHono } from "@hono/zod-openapi";
 import { bodyLimit } from "hono/body-limit";
+import type { ForgeSettings } from "../forge/forge.ts";
+import { FORGES } from "../forge/forges.ts";
 import { receiveForgeEvent } from "../operations/receive-forge-event.ts";
 import type { Services } from "../operations/services.ts";
 import { HttpError, jsonResponse, toHttpError } from "./http-error.ts";
@@ -7,11 +9,6 @@ import { PROBLEM_RESPONSE } from "./openapi.ts";
 
 /** A pull request's event is about 30 kB, plus its description. */
 const MAX_BODY_MB = 5;
-
-const FORGES = [
-  { type: "github", name: "GitHub", header: "X-Hub-Signature-256" },
-  { type: "gitea", name: "Gitea", header: "X-Gitea-Signature" },
-] as const;
 
 /** POST /webhooks/github and /webhooks/gitea. A signature stands in for the token. */
 export function forgeWebhooks(services: Services): OpenAPIHono {
@@ -21,7 +18,8 @@ export function forgeWebhooks(services: Services): OpenAPIHono {
     maxSize: MAX_BODY_MB * 2 ** 20,
     onError: () => new HttpError("too_large", tooLarge).toResponse(),
   });
-  for (const { type, name, header } of FORGES) {
+  for (const type of Object.keys(FORGES) as ForgeSettings["type"][]) {
+    const { name, signatureHeader } = FORGES[type];
     // It is described but not validated, since the signature covers the body's raw bytes.
     app.openAPIRegistry.registerPath({
       method: "post",
@@ -29,7 +27,7 @@ export function forgeWebhooks(services: Services): OpenAPIHono {
       operationId: `receive${name}Event`,
       summary: `A ${name} webhook, signed with the secret of the policy's forge block.`,
       security: [],
-      parameters: [{ name: header, in: "header", required: true, schema: { type: "string" } }],
+      parameters: [{ name: signatureHeader, in: "header", required: true, schema: { type: "string" } }],
       requestBody: { required: true, content: { "application/json": { schema: { type: "object" } } } },
       responses: { "2XX": { description: "The event was handled or ignored." }, default: PROBLEM_RESPONSE },
     });

@@ -1,4 +1,4 @@
-import * as old from "../store/retention.ts";
+import * as retention from "../store/retention.ts";
 import { deleteExpiredTokens } from "../store/tokens.ts";
 import type { Services } from "./services.ts";
 
@@ -9,25 +9,25 @@ const FOR_EVER_DAYS = 1_000_000;
 
 /** Removes what has outlived its retention, and returns how much of each kind that was. */
 export async function applyRetention({ store, config }: Services, signal: AbortSignal) {
-  async function purge(batch: old.Purge, days: number): Promise<number> {
+  async function purge(batch: retention.Purge, days: number): Promise<number> {
     if (days >= FOR_EVER_DAYS) return 0;
     const until = performance.now() + BUDGET_MS;
     for (let total = 0; ;) {
       signal.throwIfAborted();
       const removed = await batch(store.db, days);
       total += removed;
-      if (removed < old.RETENTION_BATCH || performance.now() > until) return total;
+      if (removed < retention.RETENTION_BATCH || performance.now() > until) return total;
     }
   }
 
   const removed = {
-    tasks: await purge(old.purgeTasks, config.taskRetentionDays),
-    logs: await purge(old.purgeCheckRuns, config.logRetentionDays),
-    deliveries: await purge(old.purgeDeliveries, config.logRetentionDays),
-    submissions: await purge(old.purgeSubmissions, config.logRetentionDays),
+    tasks: await purge(retention.purgeTasks, config.taskRetentionDays),
+    logs: await purge(retention.purgeCheckRuns, config.logRetentionDays),
+    deliveries: await purge(retention.purgeDeliveries, config.logRetentionDays),
+    submissions: await purge(retention.purgeSubmissions, config.logRetentionDays),
   };
   await deleteExpiredTokens(store.db);
-  await old.deleteUnusedTaskLocks(store.db);
+  await retention.deleteUnusedTaskLocks(store.db);
   if (Object.values(removed).some(Boolean)) store.logger?.info(removed, "retention removed rows");
   return removed;
 }

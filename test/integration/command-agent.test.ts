@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { pushFix, runCommandAgent } from "../../src/agents/command.ts";
+import { runCommandAgent } from "../../src/agents/command.ts";
+import { pushFix } from "../../src/git/push.ts";
 import { serveRepository } from "../support/git-server.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { SANDBOX_MODES, makeCache, makeProject, never } from "../support/workspaces.ts";

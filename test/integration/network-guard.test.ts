@@ -99,11 +99,14 @@ describe.runIf(process.platform === "linux")("the login probe", () => {
   const outer = Object.values(networkInterfaces())
     .flat()
     .find(({ family, internal }) => family === "IPv4" && !internal);
-  it.runIf(outer)("finds a login that is open only from another address of this machine", async () => {
-    const server = await startServer();
-    await server.allow(`host all all ${outer.address}/32 trust`, PASSWORD);
-    await expect(probe(server.url)).rejects.toMatchObject(fault(false, "without a password"));
-  });
+  it.runIf(outer ?? process.env.CI)(
+    "finds a login that is open only from another address of this machine",
+    async () => {
+      const server = await startServer();
+      await server.allow(`host all all ${outer.address}/32 trust`, PASSWORD);
+      await expect(probe(server.url)).rejects.toMatchObject(fault(false, "without a password"));
+    },
+  );
 
   it("passes a server that asks for a credential or rejects, whatever PGPASSWORD holds", async () => {
     const server = await startServer();

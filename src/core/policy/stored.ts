@@ -5,8 +5,8 @@ import { type Policy, policySchema } from "./policy.ts";
 export function readStoredPolicy(stored: Policy): Pick<Rules, "policy" | "unreadable"> {
   const parsed = policySchema.safeParse(stored);
   if (parsed.success) return { policy: parsed.data };
-  const problems = parsed.error.issues.map(({ path, message }) =>
-    [...path, ` ${message}`].join(".").replace(". ", ": "),
+  const [problem] = parsed.error.issues.map(
+    ({ path, message }) => `${path.join(".") || "top level"}: ${message}`,
   );
-  return { policy: stored, unreadable: `A worker could not read the policy: ${problems[0]?.trim()}` };
+  return { policy: stored, unreadable: `A worker could not read the policy (${problem}).` };
 }

@@ -16,6 +16,7 @@ const ACTIONS = ["opened", "reopened", "closed", "edited", "synchronize"];
 const CLOUD_HOST = /^(?:api\.|www\.|ssh\.)?(github\.com|[\w-]+\.ghe\.com)$/;
 
 export const github: Forge = {
+  name: "GitHub",
   addressOf(repo, settings) {
     const address = parseAddress(repo, settings, "/api/v3");
     const host = CLOUD_HOST.exec(new URL(address.homeUrl).host)?.[1];
@@ -37,7 +38,7 @@ export const github: Forge = {
     };
   },
 
-  signatureHeader: "x-hub-signature-256",
+  signatureHeader: "X-Hub-Signature-256",
   verifyWebhook: ({ headers, body }) => hmacVerifier(headers.get(github.signatureHeader), body),
   readWebhook: (request) => readPullRequestEvent(request, "x-github-event", ACTIONS),
 };
