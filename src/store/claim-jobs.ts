@@ -11,6 +11,9 @@ import { type Job, lockDueJobs, type Quota } from "./queue.ts";
 import type { Scheduler } from "./scheduler.ts";
 import type { TaskBatch } from "./task-batch.ts";
 
+/** A worker with no more slots than this fills them all at once. */
+const MIN_CLAIMS = 16;
+
 /** A cycle that a worker now holds. */
 export interface Claim extends State {
   cycle: Cycle;
@@ -38,8 +41,12 @@ function taskKeyOf({ data }: Job): TaskKey | undefined {
 /** Claims jobs for a worker's free slots. It adds to `reservations` as it goes, so that a failure can undo them. */
 export async function claimJobs(batch: TaskBatch, scheduler: Scheduler, reservations: Reservation[]) {
   for (const { route } of batch.jobs.claimable()) scheduler.offer(route);
+  // One transaction leaves slots for the next. Then Node runs the jobs of one while Postgres commits the other.
+  let room = Math.max(MIN_CLAIMS, Math.ceil(scheduler.slots.size / 2));
   for (const queue of QUEUES) {
-    const own = scheduler.reserve(queue).map((quota): Reservation => ({ ...quota, scheduler, claimed: [] }));
+    const own = scheduler
+      .reserve(queue, isBackground(queue) ? Infinity : room)
+      .map((quota): Reservation => ({ ...quota, scheduler, claimed: [] }));
     reservations.push(...own);
     const stored = await lockDueJobs(
       batch.tx,
@@ -63,6 +70,7 @@ export async function claimJobs(batch: TaskBatch, scheduler: Scheduler, reservat
       else scheduler.markDrained(route);
       scheduler.unreserve({ route, count: count - claimed.length });
       reservation.count = claimed.length;
+      if (!isBackground(queue)) room -= claimed.length;
     }
   }
 }

@@ -80,15 +80,17 @@ export class Scheduler {
     return false;
   }
 
-  /** Shares the free slots among a queue's routes, and takes them. A route that gets a share gives up its turn. */
-  reserve(queue: Queue): Quota[] {
+  /** Shares up to `most` free slots among a queue's routes, and takes them. A route that gets a share gives up its turn. */
+  reserve(queue: Queue, most: number): Quota[] {
     const [due = new Map<string, Route>(), slots] = [this.#due.get(queue), this.slotsOf(queue)];
     const quotas: Quota[] = [];
     let routesLeft = due.size;
     for (const [key, route] of due) {
-      if (!this.open || slots.available === 0) break;
-      const count = Math.min(this.#roomFor(route), Math.ceil(slots.available / routesLeft--));
+      const free = Math.min(slots.available, most);
+      if (!this.open || free === 0) break;
+      const count = Math.min(this.#roomFor(route), Math.ceil(free / routesLeft--));
       if (count <= 0) continue;
+      most -= count;
       due.delete(key);
       void slots.acquire(count);
       this.#count(route, count);
