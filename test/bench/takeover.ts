@@ -1,5 +1,6 @@
 import { execFileSync } from "node:child_process";
-import { createReadStream } from "node:fs";
+import { openSync } from "node:fs";
+import { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -30,7 +31,9 @@ export async function takeover(serverUrl) {
   // The command itself says when it runs.
   const pipe = join(shared, "started");
   execFileSync("mkfifo", [pipe]);
-  const starts = createInterface({ input: createReadStream(pipe, { flags: "r+" }) })[Symbol.asyncIterator]();
+  const starts = createInterface({ input: new Socket({ fd: openSync(pipe, "r+"), writable: false }) })[
+    Symbol.asyncIterator
+  ]();
   const policy = policyOf(`echo started > ${pipe}; sleep 600`);
   policy.qa[0].mounts = [`${shared}:rw`];
 
