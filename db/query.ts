@@ -22,21 +22,26 @@ export function query<Args extends unknown[], Result>(
   };
 }
 
-/**
- * A query about many tasks at once, which selects from `askedKeys()`. Such queries serve every submission and
- * every wait, so each is built once for a connection.
- */
-export function queryForKeys<Result>(
-  define: (db: PgRemoteDatabase) => {
-    prepare(name: string): { execute(values: { keys: string }): Promise<Result> };
-  },
+type Definition<Values, Result> = (db: PgRemoteDatabase) => {
+  prepare(name: string): { execute(values: Values): Promise<Result> };
+};
+
+/** A query that serves every request, submission or wait. It is built once for a connection, with placeholders. */
+export function preparedQuery<Values extends Record<string, unknown>, Result>(
+  define: Definition<Values, Result>,
 ) {
-  const built = new WeakMap<PgRemoteDatabase, ReturnType<ReturnType<typeof define>["prepare"]>>();
-  return query((db, keys: TaskKey[]) => {
+  const built = new WeakMap<PgRemoteDatabase, { execute(values: Values): Promise<Result> }>();
+  return query((db, values: Values) => {
     const prepared = built.get(db) ?? define(db).prepare("");
     built.set(db, prepared);
-    return prepared.execute({ keys: packKeys(keys) });
+    return prepared.execute(values);
   });
+}
+
+/** Such a query about many tasks at once, which selects from `askedKeys()`. */
+export function queryForKeys<Result>(define: Definition<{ keys: string }, Result>) {
+  const run = preparedQuery(define);
+  return (connection: Connection, keys: TaskKey[]) => run(connection, { keys: packKeys(keys) });
 }
 
 /** The two columns of a table, a view or a subquery that name a task. */

@@ -1,6 +1,7 @@
 import { and, eq, getTableColumns, not, sql } from "drizzle-orm";
-import { isAnyOf, query, secondsFromNow } from "../../db/query.ts";
+import { preparedQuery, query, secondsFromNow } from "../../db/query.ts";
 import { tokens } from "../../db/schema.ts";
+import type { Connection } from "../../db/statement.ts";
 
 export type Token = Omit<typeof tokens.$inferSelect, "hash">;
 export type NewToken = Omit<Token, "createdAt" | "expiresAt"> & { hash: string; seconds: number | null };
@@ -20,15 +21,19 @@ export const insertToken = query((db, { seconds, ...token }: NewToken) => {
     .returning(shown);
 });
 
-/** One answer for each hash, in order. */
-export const readTokens = query(async (db, hashes: string[]) => {
-  const rows = await db
+const selectByHash = preparedQuery((db) =>
+  db
     .select({ hash, token: shown })
     .from(tokens)
-    .where(and(isAnyOf(hash, hashes), isLive));
+    .where(and(sql`${hash} = any(${sql.placeholder("hashes")})`, isLive)),
+);
+
+/** One answer for each hash, in order. */
+export async function readTokens(db: Connection, hashes: string[]): Promise<(Token | null)[]> {
+  const rows = await selectByHash(db, { hashes: [...new Set(hashes)] });
   const found = new Map(rows.map((row) => [row.hash, row.token]));
   return hashes.map((given) => found.get(given) ?? null);
-});
+}
 
 export const selectTokens = query((db) =>
   db.select(shown).from(tokens).where(isLive).orderBy(tokens.createdAt),
