@@ -1,6 +1,6 @@
 import type { ChildProcess } from "node:child_process";
 import { Fault } from "../core/errors.ts";
-import { spawnTied } from "./reaper.ts";
+import { CLEAN_UP_SECONDS, spawnTied } from "./reaper.ts";
 import { findDiskFull } from "./write-failure.ts";
 
 const MAX_STDERR_BYTES = 16_000;
@@ -56,7 +56,8 @@ export async function* streamProgram(
   child.stdin.on("error", () => {}).end(stdin);
   const stop = () => {
     if (closed) return;
-    killGroup(child);
+    killGroup(child, "SIGTERM");
+    setTimeout(killGroup, CLEAN_UP_SECONDS * 1000, child).unref();
     // A daemon that has left the group, such as ssh's shared connection, would keep stderr open.
     child.stderr.destroy();
   };
@@ -93,9 +94,9 @@ export function startFault(program: string, error: NodeJS.ErrnoException): Fault
 }
 
 /** Kills a child that was spawned `detached`, with the rest of its process group. */
-export function killGroup({ pid }: ChildProcess): void {
+export function killGroup({ pid }: ChildProcess, signal: NodeJS.Signals = "SIGKILL"): void {
   try {
-    if (pid) process.kill(-pid, "SIGKILL");
+    if (pid) process.kill(-pid, signal);
   } catch {
     // The group is already empty.
   }

@@ -1,12 +1,18 @@
 import { type SpawnOptionsWithoutStdio, spawn } from "node:child_process";
 import type { Socket } from "node:net";
 
+/** The time between SIGTERM and SIGKILL. Git removes its locks on the first, and one that stayed would fail every later push. */
+export const CLEAN_UP_SECONDS = 1;
+
 // One shell for each worker is told which process groups are running. When the worker dies, however it dies, the
 // shell's input ends and it kills them. A program's start thus costs one more write, and no more processes.
 const SCRIPT = `
 trap '' HUP INT TERM
 while read -r line; do groups=$line; done
-for group in $groups; do kill -9 "-$group"; done`;
+[ -n "$groups" ] || exit
+for group in $groups; do kill -TERM "-$group"; done
+sleep ${CLEAN_UP_SECONDS}
+for group in $groups; do kill -KILL "-$group"; done`;
 
 const groups = new Set<number>();
 let reaperInput: Socket | undefined;

@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { commitOf, openCluster, SHORT_HEARTBEAT } from "../support/cluster.ts";
 import { KEY, openFleet } from "../support/fleet.ts";
@@ -47,3 +49,27 @@ it("a worker that wakes with an old fix in hand does not push it over a later on
   await zombie.printed("result not recorded");
   expect(repository.git("rev-parse", "gatefleet/42")).toBe(task.head);
 });
+
+it.each(["SIGKILL", "SIGTERM"])(
+  "a worker that gets %s while its push holds the branch's lock leaves no lock behind",
+  async (signal) => {
+    const repository = makeRepository();
+    const head = repository.commitOn("change", { "a.js": "1" });
+    const held = join(repository.path, ".git/held");
+    const hook = `#!/bin/sh\nif [ $1 = prepared ] && [ ! -e ${held} ]; then touch ${held}; sleep 600; fi\n`;
+    repository.write({ ".git/hooks/reference-transaction": hook });
+    const cluster = await openCluster({
+      repo: repository.path,
+      policy: POLICY,
+      env: { GATE_SHUTDOWN_GRACE_SECONDS: "0.4" },
+    });
+    const worker = await cluster.startCli();
+    await cluster.submit(head);
+    await expect.poll(() => existsSync(held)).toBe(true);
+    worker.child.kill(signal);
+    await worker.ended;
+
+    await cluster.startLocal();
+    expect(await cluster.settled()).toMatchObject({ status: "awaiting_user", fixBranch: "gatefleet/42" });
+  },
+);
