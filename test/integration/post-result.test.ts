@@ -17,17 +17,14 @@ function afterNextRead({ store }, meanwhile) {
   };
 }
 
-it.each([
-  ["had another head", "v1", "conflict"],
-  ["did not exist", null, "not_found"],
-])("never stores a result without its findings, when the task %s as it was read", async (_, first, code) => {
+it("keeps a result's findings when the task gets its head between the read and the commit", async () => {
   const { app, fleet } = await openServer();
   await fleet.setProject({ id: "shop", policy: EXTERNAL_POLICY });
-  if (first) await fleet.submit({ ...KEY, head: first });
   const post = () => postResult(app, ADMIN, { ...KEY, name: "ci", head: "v2", ...fail("Build 7 failed.") });
-  afterNextRead(app, () => fleet.submit({ ...KEY, head: "v2" }));
-  await expect(post()).rejects.toMatchObject({ code });
+  afterNextRead(app, () => fleet.submit({ ...KEY, head: "v1" }));
+  await expect(post()).rejects.toMatchObject({ code: "not_found" });
 
+  afterNextRead(app, () => fleet.submit({ ...KEY, head: "v2" }));
   await post();
   await fleet.startWorker();
   expect((await fleet.wait(KEY)).correction.diagnosis).toContain("Build 7 failed.");

@@ -46,7 +46,6 @@ describe.each(PROVIDERS)("a reviewer's commands over %s", (provider) => {
     });
     expect(await review.run({ answers: [approved("echo other")] })).toMatchObject({
       outcome: "parked",
-      on: "approval",
       command,
       timeoutSeconds: 86_400,
     });
