@@ -31,8 +31,8 @@ export const readFleet = query(async (db) => {
 });
 
 export const countUnsettled = query(async (db) => {
-  const [approvals, states] = await Promise.all([
-    db.$count(approvalsView),
+  const [[waiting], states] = await Promise.all([
+    db.select({ count: count() }).from(approvalsView),
     db
       .select({ state: deliveries.state, count: count() })
       .from(deliveries)
@@ -40,7 +40,11 @@ export const countUnsettled = query(async (db) => {
       .groupBy(deliveries.state),
   ]);
   const countOf = (wanted: string) => states.find(({ state }) => state === wanted)?.count ?? 0;
-  return { approvals, failedDeliveries: countOf("failed"), pendingDeliveries: countOf("pending") };
+  return {
+    approvals: waiting?.count ?? 0,
+    failedDeliveries: countOf("failed"),
+    pendingDeliveries: countOf("pending"),
+  };
 });
 
 export const readRescues = query((db, projectId: string | null) =>

@@ -114,7 +114,7 @@ describe("the HTTP API", () => {
   });
 
   it("lists and answers approvals, and sends a failed delivery again", async () => {
-    const { fleet, call } = await start();
+    const { fleet, call, admin } = await start();
     await fleet.startWorker(SCENE_WORKER);
     for (const [verb, approved] of [
       ["approve", true],
@@ -123,6 +123,7 @@ describe("the HTTP API", () => {
       const key = { projectId: verb, taskId: "1" };
       const { id } = await awaitApproval(fleet, key);
       expect((await call("GET /v1/approvals")).json.approvals).toMatchObject([{ id, command: "echo hello" }]);
+      if (approved) expect((await admin("GET /metrics")).text).toContain("\ngatefleet_approvals_waiting 1\n");
       expect((await call(`POST /v1/approvals/${id}/${verb}`)).status).toBe(200);
       expect((await call(`POST /v1/approvals/${id}/${verb}`)).status).toBe(404);
       expect((await fleet.events(key)).find(({ type }) => type === "answered").data.approved).toBe(approved);
