@@ -9,7 +9,7 @@ import { homeLinks, parseMounts } from "./mounts.ts";
 import { BoundedOutput, lastLines } from "./output.ts";
 import { openInput, openPipe } from "./pipes.ts";
 import { killGroup, startFault } from "./program.ts";
-import { SANDBOX_HOME, describeWithheld, sandboxArguments } from "./sandbox.ts";
+import { SANDBOX_HOME, describeUsers, describeWithheld, sandboxArguments } from "./sandbox.ts";
 import { endingOf, throwIfKilled } from "./signals.ts";
 import { startTimeLimit } from "./time-limit.ts";
 import type { Command, CommandResult, Ending, RunLocation, RunOptions } from "./types.ts";
@@ -61,16 +61,17 @@ export async function runCommand(
   const err = maxStdoutBytes === undefined ? out : await openPipe();
   const pipes = [...new Set([out, err])];
   const input = options.stdin === undefined ? "ignore" : openInput(options.stdin);
+  const users = sandboxed ? [openInput(describeUsers())] : [];
   let child;
   try {
     child = spawn(program, args, {
       cwd: location.tree,
       env,
       detached: true,
-      stdio: [input, out.writeFd, err.writeFd, "pipe"],
+      stdio: [input, out.writeFd, err.writeFd, "pipe", ...users],
     });
   } finally {
-    for (const { writeFd } of pipes) closeSync(writeFd);
+    for (const fd of [...pipes.map(({ writeFd }) => writeFd), ...users]) closeSync(fd);
     if (input !== "ignore") closeSync(input);
   }
 
@@ -80,6 +81,7 @@ export async function runCommand(
     reader.on("data", (chunk: Buffer) => kept.add(chunk));
     return kept;
   });
+  if (options.onOutput) out.reader.on("data", options.onOutput);
   const stdout: Buffer[] = [];
   let stdoutBytes = 0;
   if (maxStdoutBytes !== undefined) {

@@ -21,11 +21,11 @@ export const AUTHORITY_VARIABLES = `SSL_CERT_FILE SSL_CERT_DIR NODE_EXTRA_CA_CER
 const PLAIN_VARIABLES = `LANG LC_ALL TZ RUSTUP_TOOLCHAIN PYENV_VERSION RBENV_VERSION`.split(/\s+/);
 
 /** Where packages come from. These are passed to commands with a network, unless they hold a credential. */
-const NETWORK_VARIABLES = `HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
+export const NETWORK_VARIABLES =
+  `HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY http_proxy https_proxy all_proxy no_proxy
   npm_config_registry NPM_CONFIG_REGISTRY YARN_NPM_REGISTRY_SERVER COREPACK_NPM_REGISTRY PIP_INDEX_URL
-  PIP_EXTRA_INDEX_URL PIP_TRUSTED_HOST UV_DEFAULT_INDEX UV_INDEX_URL GOPROXY GOSUMDB GONOSUMDB GOPRIVATE`.split(
-  /\s+/,
-);
+  PIP_EXTRA_INDEX_URL PIP_FIND_LINKS PIP_NO_INDEX PIP_TRUSTED_HOST UV_DEFAULT_INDEX UV_INDEX UV_INDEX_URL
+  UV_EXTRA_INDEX_URL UV_FIND_LINKS GOPROXY GOSUMDB GONOSUMDB GOPRIVATE`.split(/\s+/);
 
 /** Whether a setting has a URL with a user, a query, or a part of its path that looks like a token. */
 export function mayHoldCredential(setting: string): boolean {
@@ -57,15 +57,13 @@ export function commandEnvironment(
       ":",
     ),
     HOME: home,
-    USER: userName(),
+    USER: location.sandbox === "bwrap" ? sandboxUser().name : userName(),
     LANG: "C.UTF-8",
-    TERM: "dumb",
+    TERM: "xterm-256color",
     CI: "true",
     // A download cache would be copied for every check along with the rest of HOME.
     PIP_NO_CACHE_DIR: "1",
     npm_config_update_notifier: "false",
-    // Root has no privileges in the sandbox, but tar would take it to have them.
-    TAR_OPTIONS: "--no-same-owner",
     ...toolchainRoots(),
     ...valuesOf([...PLAIN_VARIABLES, ...AUTHORITY_VARIABLES]),
     ...valuesOf(network.filter((name) => !mayHoldCredential(process.env[name] ?? ""))),
@@ -87,4 +85,10 @@ export function userName(): string {
     // Containers often run under an id that has no name.
     return "gatefleet";
   }
+}
+
+/** Whom a sandboxed command runs as. It is never root, which servers such as Postgres refuse to be. */
+export function sandboxUser(): { name: string; uid: number; gid: number } {
+  const [uid, gid] = [process.getuid?.() ?? 0, process.getgid?.() ?? 0];
+  return uid === 0 ? { name: "gatefleet", uid: 1000, gid: 1000 } : { name: userName(), uid, gid };
 }

@@ -25,12 +25,12 @@ function packageSettings(): PackageSettings[] {
     {
       name: ".config/pip/pip.conf",
       sources: [env.PIP_CONFIG_FILE, own(".config/pip/pip.conf"), own(".pip/pip.conf"), "/etc/pip.conf"],
-      keep: /^(\[\w+\]$|((extra[-_])?index[-_]url|trusted[-_]host|proxy|cert)\s*[=:])/,
+      keep: /^(\[\w+\]$|((extra[-_])?index[-_]url|find[-_]links|no[-_]index|trusted[-_]host|proxy|cert)\s*[=:])/,
     },
     {
       name: ".cargo/config.toml",
       sources: [join(cargo, "config.toml"), join(cargo, "config")],
-      keep: /^(\[[\w."-]+\]$|(replace-with|registry|index|protocol|proxy|cainfo)\s*=\s*("[^"]*"|'[^']*')$)/,
+      keep: /^(\[[\w."-]+\]$|(replace-with|registry|local-registry|directory|index|protocol|proxy|cainfo)\s*=\s*("[^"]*"|'[^']*')$)/,
     },
   ];
 }
@@ -65,13 +65,17 @@ function isReadable(path: string): boolean {
   }
 }
 
-/** The certificate files that those settings name. */
-export function authoritiesInSettings(): string[] {
+function valuesInSettings(keys: string): string[] {
   const settings = [...homeFiles().values()].join("");
-  return [...settings.matchAll(/^(?:cafile|cert|cainfo)\s*[=:]\s*["']?(\/[^"'\n]+)/gm)].map(
-    ([, path = ""]) => path,
-  );
+  return settings.match(new RegExp(`(?<=^(?:${keys})\\s*[=:]\\s*["']?)[^\\s"'][^"'\\n]*`, "gm")) ?? [];
 }
+
+/** The certificate files that those settings name. */
+export const authoritiesInSettings = (): string[] => valuesInSettings("cafile|cert|cainfo");
+
+/** Where those settings say that packages come from. */
+export const indexesInSettings = (): string[] =>
+  valuesInSettings("(?:extra[-_])?index(?:[-_]url)?|find[-_]links|(?:local-)?registry|directory");
 
 export function writeFiles(folder: string, files: Iterable<[string, string | Buffer]>): void {
   mkdirSync(folder, { recursive: true });

@@ -5,6 +5,8 @@ const NEWLINE = 10;
 // oxlint-disable-next-line no-control-regex
 const TERMINAL_CODE = /\x1b\[[0-?]{0,64}[@-~]/g;
 
+export const withoutColours = (text: string): string => text.replace(TERMINAL_CODE, "");
+
 /** Keeps the start and the end of a stream of any length. */
 export class BoundedOutput {
   readonly #head: Buffer[] = [];
@@ -40,9 +42,7 @@ export class BoundedOutput {
 }
 
 function readable(bytes: Buffer): string {
-  return bytes
-    .toString()
-    .replace(TERMINAL_CODE, "")
+  return withoutColours(bytes.toString())
     .replace(/\r\n?/g, "\n")
     .replace(/(?:[^\P{Cc}\n\t]|\uFFFD)+/gu, "\uFFFD");
 }

@@ -1,10 +1,13 @@
 import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
+import { sandboxUser } from "./environment.ts";
 import { type Mount, isWithin } from "./mounts.ts";
 import { SYSTEM_FOLDERS, toolchainPaths } from "./toolchain.ts";
 import type { Command, RunLocation } from "./types.ts";
 
 export const SANDBOX_HOME = "/gatefleet/home";
+/** The descriptor from which bubblewrap reads `describeUsers()`. */
+const PASSWD_FD = 4;
 const FIXED_TREE = "/gatefleet/checkout";
 
 /** Parts of /usr where applications and their settings are put. */
@@ -22,9 +25,11 @@ export function sandboxArguments(location: RunLocation, mounts: Mount[], network
     ...hidden.map((path) => ({ path, args: ["--tmpfs", path] })),
     ...mounts.map(({ path, writable }) => ({ path, args: [writable ? "--bind" : "--ro-bind", path, path] })),
   ];
+  const { uid, gid } = sandboxUser();
   const tree = location.atFixedPath ? FIXED_TREE : location.tree;
   return [
     ["--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL"],
+    ["--unshare-user", "--uid", String(uid), "--gid", String(gid)],
     network ? ["--share-net"] : [],
     ...SYSTEM_FOLDERS.map(showSystemFolder),
     ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", "/var/tmp"],
@@ -32,11 +37,18 @@ export function sandboxArguments(location: RunLocation, mounts: Mount[], network
     ["--ro-bind", "/proc/sys", "/proc/sys"],
     // Parents first, so that the most specific rule holds.
     ...layers.sort((a, b) => a.path.length - b.path.length).map((layer) => layer.args),
+    ["--perms", "0644", "--ro-bind-data", String(PASSWD_FD), "/etc/passwd"],
     ...location.readable.map((path) => ["--ro-bind", path, path]),
     ["--bind", location.home, SANDBOX_HOME, "--bind", location.tree, tree],
     location.atFixedPath ? [] : ["--symlink", tree, FIXED_TREE],
     ["--chdir", tree, "--"],
   ].flat();
+}
+
+/** The sandbox's /etc/passwd. Java takes the home directory from there, and Postgres needs its user to have a name. */
+export function describeUsers(): string {
+  const { name, uid, gid } = sandboxUser();
+  return `root:x:0:0::/root:/bin/sh\n${name}:x:${uid}:${gid}::${SANDBOX_HOME}:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n`;
 }
 
 function showSystemFolder(path: string): string[] {

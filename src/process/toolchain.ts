@@ -1,15 +1,16 @@
 import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir, tmpdir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { AUTHORITY_VARIABLES, searchPath, toolchainRoots } from "./environment.ts";
-import { authoritiesInSettings } from "./home.ts";
+import { unescape } from "node:querystring";
+import { AUTHORITY_VARIABLES, NETWORK_VARIABLES, searchPath, toolchainRoots } from "./environment.ts";
+import { authoritiesInSettings, indexesInSettings } from "./home.ts";
 import { isWithin } from "./mounts.ts";
 
 export const SYSTEM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"];
 
 /** /etc also holds passwords and keys, which a worker that runs as root could read. Only these parts are shown. */
 const SYSTEM_SETTINGS =
-  /^(alternatives|ld\.so\..*|ld-musl.*|passwd|group|hosts|resolv\.conf|nsswitch\.conf|localtime|os-release|debian_version|services|protocols|mime\.types|fonts|crypto-policies|java.*|python.*|perl|php|R|chromium\.d)$/;
+  /^(alternatives|ld\.so\..*|ld-musl.*|group|hosts|resolv\.conf|nsswitch\.conf|localtime|os-release|debian_version|terminfo|services|protocols|mime\.types|fonts|crypto-policies|java.*|python.*|perl|php|R|chromium\.d)$/;
 const SYSTEM_FILES = `ssl/certs ssl/cert.pem ssl/openssl.cnf pki/tls/certs pki/tls/cert.pem pki/ca-trust
   ca-certificates/extracted maven/m2.conf maven/logging`.split(/\s+/);
 
@@ -26,20 +27,39 @@ let known: { key: string; at: number; paths: string[] } | undefined;
 /** What the sandbox shows besides the system's folders, so that the programs on the worker's PATH work. */
 export function toolchainPaths(): string[] {
   const authorities = AUTHORITY_VARIABLES.flatMap((name) => process.env[name]?.split(":") ?? []);
-  const key = JSON.stringify([searchPath(), homedir(), authorities]);
+  const sources = NETWORK_VARIABLES.flatMap((name) => process.env[name] ?? []);
+  const key = JSON.stringify([searchPath(), homedir(), authorities, sources]);
   if (known?.key !== key || Date.now() - known.at > REFRESH_MS) {
-    known = { key, at: Date.now(), paths: discover([...authorities, ...authoritiesInSettings()]) };
+    const indexes = localIndexes([...sources, ...indexesInSettings()]);
+    known = {
+      key,
+      at: Date.now(),
+      paths: discover([...authorities, ...authoritiesInSettings(), ...indexes]),
+    };
   }
   return known.paths;
 }
 
-function discover(authorities: string[]): string[] {
+/** The folders on this machine that settings name as a source of packages. */
+function localIndexes(settings: string[]): string[] {
+  const paths = settings
+    .flatMap((setting) => setting.split(/[\s,|"']+/))
+    .flatMap((word) => /^(?:(?:\w+[=+])?file:\/\/(?:localhost)?)?(\/.*)/.exec(word)?.[1] ?? [])
+    .map((path) => resolve(unescape(path)));
+  // A mirror of PyPI keeps its files beside the index.
+  return paths
+    .flatMap((path) => (basename(path) === "simple" ? [path, join(path, "../packages")] : path))
+    .filter((path) => !isShared(path));
+}
+
+/** `named` are further paths to show. */
+function discover(named: string[]): string[] {
   const shown = new Set([
     ...namesIn("/etc")
       .filter((name) => SYSTEM_SETTINGS.test(name))
       .map((name) => join("/etc", name)),
     ...SYSTEM_FILES.map((name) => join("/etc", name)),
-    ...authorities.filter((path) => path.startsWith("/")),
+    ...named.filter((path) => path.startsWith("/")),
   ]);
   const visited = new Set<string>();
 

@@ -14,6 +14,8 @@ export interface RunOptions {
   /** Ends the command and all that it started. The call then rejects with the signal's reason. */
   signal: AbortSignal;
   stdin?: string;
+  /** Gets all of stdout as it arrives. Without `maxStdoutBytes`, stderr is in it. */
+  onOutput?: (chunk: Buffer) => void;
   /** Also return stdout whole, if it is no longer than this. */
   maxStdoutBytes?: number;
 }
