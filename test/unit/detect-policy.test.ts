@@ -105,12 +105,12 @@ it.each([
     "go with nothing to install",
     { "go.mod": "module a", "a_test.go": "" },
     "go test -count=1 ./...",
-    undefined,
+    { run: "(go test -exec true ./... || true)" },
   ],
   [
     "cargo with a lockfile",
     { ...RUST, "Cargo.toml": '[dependencies]\r\n# why\r\nb = "1"', "Cargo.lock": "" },
-    "cargo test --offline",
+    "cargo test --offline --no-fail-fast",
     { run: "cargo fetch --locked" },
   ],
   [
@@ -122,7 +122,36 @@ it.each([
   [
     "cargo with nothing to install",
     { ...RUST, "Cargo.toml": "[dependencies]\n\n[features]\na = []" },
-    "cargo test --offline",
+    "cargo test --offline --no-fail-fast",
+    undefined,
+  ],
+  [
+    "jest, by name",
+    { "package.json": manifest({ scripts: { test: "tsc && jest --ci" } }) },
+    "npm test -- --verbose",
+    {},
+  ],
+  [
+    "bun with no script",
+    { "package.json": "{}", "bun.lock": "", "a.test.ts": "" },
+    "bun test",
+    { run: says("bun install --frozen-lockfile") },
+  ],
+  [
+    "Maven",
+    { "pom.xml": "", "src/test/java/ATest.java": "" },
+    "mvn -B --offline test",
+    { cacheKey: ["**/pom.xml"] },
+  ],
+  [
+    "CMake before a Makefile",
+    {
+      Makefile: "test:\n\t./demo",
+      "CMakeLists.txt": 'option(A_BUILD_TESTS "" OFF)\noption(A_FUZZ_TESTS "" OFF)\nenable_testing()',
+    },
+    expect.stringMatching(
+      /^cmake -S . -B \S+ -DA_BUILD_TESTS=ON && cmake --build .* && ctest .*--no-tests=error$/,
+    ),
     undefined,
   ],
   ["make", { Makefile: "test := 1\nlint check: a\n\t./a" }, "make check", undefined],
@@ -146,6 +175,29 @@ it("gives each stack of a repository its own check", async () => {
   expect(policy.stack).toBe("npm, pytest");
   expect(policy.qa.map((check) => check.name)).toEqual(["npm tests", "pytest tests", "guard"]);
   expect(policy.setup.run).toMatch(/^npm install .* && python3 -m venv/);
+});
+
+it("finds projects in subfolders, but not examples", async () => {
+  const policy = await detect({
+    "web app/package.json": manifest(),
+    "web app/inner/package.json": manifest(),
+    "python/pyproject.toml": "",
+    "python/tests/test_a.py": "",
+    "examples/a/package.json": manifest(),
+  });
+  expect(policy.qa).toMatchObject([
+    {
+      name: "python pytest tests",
+      run: expect.stringMatching(/^cd python && .*pytest/),
+      junit: "python/.reports/pytest.xml",
+    },
+    { name: "web app npm tests", run: "cd 'web app' && npm test" },
+    { name: "guard" },
+  ]);
+  expect(policy.setup).toMatchObject({
+    run: "(cd 'web app' && npm install --no-package-lock)",
+    cachePaths: ["web app/node_modules"],
+  });
 });
 
 it.each([

@@ -6,11 +6,14 @@ export async function detectGo(tree: Tree): Promise<Stack | null> {
   const module = await tree.read("go.mod");
   if (module === null || ownFiles(tree, /_test\.go$/).length === 0) return null;
   const test = { run: "go test -count=1 ./..." };
-  if (!/^require\b/m.test(module) || tree.list.includes("vendor/modules.txt")) return { name: "go", test };
+  const needsModules = /^require\b/m.test(module) && !tree.list.includes("vendor/modules.txt");
   const cacheKey = ["**/go.mod", "**/go.sum", ...tree.list.filter((path) => path === "go.work")];
-  // Folders of Go's module cache are otherwise read-only, and so hard to delete. The second step compiles
+  // Folders of Go's module cache are otherwise read-only, and so hard to delete. The last step compiles
   // the tests without running them, so that no check has to build the dependencies and the standard library.
-  const steps = ["go mod download -modcacherw", "(go test -exec true ./... || true)"];
+  const steps = [
+    ...(needsModules ? ["go mod download -modcacherw"] : []),
+    "(go test -exec true ./... || true)",
+  ];
   return { name: "go", test, setup: { steps, cacheKey, cachePaths: [] } };
 }
 
@@ -21,7 +24,7 @@ export async function detectCargo(tree: Tree): Promise<Stack | null> {
     (await anyHolds(tree, ownFiles(tree, /\.rs$/), /#\[(\w+::)*test\b|cfg\(test\)|^\s*\/\/[/!] ```/m));
   if (!hasTests) return null;
   const isWorkspace = await anyHolds(tree, ["Cargo.toml"], /^\[workspace\b/m);
-  const test = { run: `cargo test --offline${isWorkspace ? " --workspace" : ""}` };
+  const test = { run: `cargo test --offline --no-fail-fast${isWorkspace ? " --workspace" : ""}` };
   const needsCrates = await anyHolds(
     tree,
     ownFiles(tree, /(^|\/)Cargo\.toml$/),
@@ -32,6 +35,56 @@ export async function detectCargo(tree: Tree): Promise<Stack | null> {
     ? { steps: ["cargo fetch --locked"], cacheKey: ["**/Cargo.toml", "Cargo.lock"], cachePaths: [] }
     : { steps: ["cargo fetch"], cacheKey: ["**/Cargo.toml"], cachePaths: ["Cargo.lock"] };
   return { name: "cargo", test, setup };
+}
+
+export async function detectMaven(tree: Tree): Promise<Stack | null> {
+  if (
+    !tree.list.includes("pom.xml") ||
+    ownFiles(tree, /(^|\/)(src\/)?tests?\/.*\.(java|kt|scala|groovy)$/).length === 0
+  )
+    return null;
+  // Maven fetches a plugin's parts only when it needs them, so the tests really run once, in a copy that is thrown away.
+  const steps = [
+    '(copy=$(mktemp -d) && trap \'rm -rf "$copy"\' EXIT && cp -a . "$copy" && cd "$copy" && mvn -B -q test -Dmaven.test.failure.ignore)',
+  ];
+  return {
+    name: "maven",
+    test: { run: "mvn -B --offline test" },
+    setup: { steps, cacheKey: ["**/pom.xml"], cachePaths: [] },
+  };
+}
+
+export async function detectCMake(tree: Tree): Promise<Stack | null> {
+  const root = await tree.read("CMakeLists.txt");
+  const lists = ownFiles(tree, /(^|\/)CMakeLists\.txt$/);
+  if (
+    root === null ||
+    !(await anyHolds(tree, lists, /^\s*(enable_testing|add_test|include\s*\(\s*CTest\b)/im))
+  )
+    return null;
+  // Of the switches for tests, only the plainest are turned on. Others are for slow tests, or need further tools.
+  const switches = [
+    ...root.matchAll(/^\s*option\s*\(\s*(\w*?(?:BUILD_|ENABLE_|WITH_)?(?:UNIT_?)?TEST(?:S|ING)?)\s/gim),
+  ]
+    .map(([, name = ""]) => name)
+    .filter(
+      (name) =>
+        !/SKIP|DISABLE|NO_|FUZZ|PERF|BENCH|SLOW|LONG|INTEGRATION|CUDA|SYSTEM|EXTERNAL|GTEST|INSTALL|LATEST/i.test(
+          name,
+        ),
+    );
+  const folder = ".gatefleet-build";
+  const configure = `cmake -S . -B ${folder}${[...new Set(switches)].map((name) => ` -D${name}=ON`).join("")}`;
+  const test = `cmake --build ${folder} --parallel $(getconf _NPROCESSORS_ONLN) && ctest --test-dir ${folder} --output-on-failure --no-tests=error`;
+  if (!(await anyHolds(tree, lists, /FetchContent_Declare|CPMAddPackage/i)))
+    return { name: "cmake", test: { run: `${configure} && ${test}` } };
+  // Configuring downloads the dependencies, and only setup has the network.
+  const setup = {
+    steps: [configure, `${configure.split(" -D")[0]} -DFETCHCONTENT_FULLY_DISCONNECTED=ON`],
+    cacheKey: [],
+    cachePaths: [],
+  };
+  return { name: "cmake", test: { run: test }, setup };
 }
 
 export async function detectMake(tree: Tree): Promise<Stack | null> {

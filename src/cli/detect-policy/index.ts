@@ -1,8 +1,9 @@
 import { stringify } from "yaml";
-import { detectCargo, detectGo, detectMake } from "./compiled.ts";
+import { detectCargo, detectCMake, detectGo, detectMake, detectMaven } from "./compiled.ts";
 import { detectNode } from "./node.ts";
 import { detectPython, isPythonProject } from "./python.ts";
 import type { Stack, Tree } from "./stack.ts";
+import { detectInSubfolders } from "./subfolders.ts";
 
 /**
  * A gatefleet.yaml that fits the tree, or null if it has no tests. A repository of several stacks gets a check for
@@ -10,13 +11,18 @@ import type { Stack, Tree } from "./stack.ts";
  */
 export async function detectPolicy({ list, read }: Tree): Promise<{ yaml: string; stack: string } | null> {
   const tracked = new Set(list);
-  const stacks = await detectStacks({
+  const tree: Tree = {
     list,
     read: async (path) =>
       tracked.has(path)
         ? ((await read(path))?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") ?? null)
         : null,
-  });
+  };
+  const atRoot = await detectStacks(tree);
+  const declared = atRoot.length > 0 ? atRoot : await detectInSubfolders(tree, detectStacks);
+  // Python tests need no manifest.
+  const stacks =
+    declared.length > 0 ? declared : [await detectPython(tree)].filter((stack) => stack !== null);
   if (stacks.length === 0) return null;
   const lines = [
     "# A change passes QA, then SecOps, before a person sees it.",
@@ -24,8 +30,19 @@ export async function detectPolicy({ list, read }: Tree): Promise<{ yaml: string
     ...setupLines(stacks.flatMap((stack) => stack.setup ?? [])),
     "qa:",
     "  # Checks run in a sandbox. Grant more with `network: true`, `env: [NAME]` or `mounts: [PATH]`.",
-    ...stacks.flatMap(({ name, test }) => [
-      `  - name: ${stacks.length > 1 ? `${name} tests` : "tests"}`,
+    ...stacks.flatMap(({ name, folder, test }) => [
+      `  - name: ${inline(
+        stacks.length > 1
+          ? `${
+              folder
+                ? `${folder
+                    .replace(/[^\w.-]+/g, " ")
+                    .replace(/^\W+/, "")
+                    .slice(-40)} `
+                : ""
+            }${name} tests`
+          : "tests",
+      )}`,
       "    type: command",
       `    run: ${inline(test.run)}`,
       ...(test.junit ? [`    junit: ${inline(test.junit)}`] : []),
@@ -38,17 +55,27 @@ export async function detectPolicy({ list, read }: Tree): Promise<{ yaml: string
     "  - name: secrets",
     "    type: secrets",
   ];
-  return { yaml: `${lines.join("\n")}\n`, stack: stacks.map((stack) => stack.name).join(", ") };
+  return {
+    yaml: `${lines.join("\n")}\n`,
+    stack: stacks.map(({ name, folder }) => (folder ? `${name} in ${folder}` : name)).join(", "),
+  };
 }
 
 async function detectStacks(tree: Tree): Promise<Stack[]> {
-  const declared = [detectNode, detectGo, detectCargo, ...(isPythonProject(tree) ? [detectPython] : [])];
+  const declared = [
+    detectNode,
+    detectGo,
+    detectCargo,
+    detectMaven,
+    detectCMake,
+    ...(isPythonProject(tree) ? [detectPython] : []),
+  ];
   const stacks = (await Promise.all(declared.map((detect) => detect(tree)))).filter(
     (stack) => stack !== null,
   );
   if (stacks.length > 0) return stacks;
   // A Makefile beside a manifest mostly wraps the same tests, and does not say what to install.
-  const other = (await detectMake(tree)) ?? (await detectPython(tree));
+  const other = await detectMake(tree);
   return other ? [other] : [];
 }
 

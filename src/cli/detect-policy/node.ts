@@ -16,7 +16,7 @@ const manifestSchema = z.object({
 type Manifest = z.infer<typeof manifestSchema>;
 
 interface Manager {
-  name: "npm" | "pnpm" | "yarn";
+  name: "npm" | "pnpm" | "yarn" | "bun";
   /** The package that provides it, for a machine that lacks it. */
   provider?: string;
   install: string;
@@ -49,12 +49,17 @@ export async function detectNode(tree: Tree): Promise<Stack | null> {
     if (manifest) manifests.push(manifest);
   }
   const hasTests = ({ scripts }: Manifest) => !PLACEHOLDER.test(scripts.test ?? "");
-  if (!manifests.some(hasTests)) return null;
-
   const manager = await managerOf(tree, root);
   const { name, provider } = manager;
+  // Bun is its own test runner, and needs no script.
+  const isBare =
+    name === "bun" && !manifests.some(hasTests) && ownFiles(tree, /[._](test|spec)\.[jt]sx?$/).length > 0;
+  if (!manifests.some(hasTests) && !isBare) return null;
+
   const build = (await needsBuild(tree, root)) ? `${name} run build && ` : "";
-  const test = { run: build + (hasTests(root) ? `${name} test` : manager.each("test")) };
+  const test = {
+    run: build + (isBare ? "bun test" : hasTests(root) ? testLine(name, root) : manager.each("test")),
+  };
   const versions = manifests.flatMap((manifest) =>
     [
       manifest.dependencies,
@@ -73,7 +78,7 @@ export async function detectNode(tree: Tree): Promise<Stack | null> {
     );
   const everywhere = isMonorepo ? "**/" : "";
   const isTracked = (setting: string) => tree.list.some((path) => `${path}/`.startsWith(`${setting}/`));
-  const settings = [...manager.settings, ".npmrc", "patches"].filter(isTracked);
+  const settings = manager.settings.filter(isTracked);
   const steps = [
     ...(provider ? [`(command -v ${name} || npm install --global --prefix ~/.local ${provider})`] : []),
     manager.install,
@@ -91,6 +96,18 @@ export async function detectNode(tree: Tree): Promise<Stack | null> {
   };
 }
 
+/** Jest and Vitest only count the tests that pass, unless they are asked for their names. */
+function testLine(manager: Manager["name"], { scripts }: Manifest): string {
+  const last = /(?:^|&&|;)\s*(?:\w+=\S* |cross-env )*(jest|vitest)(?: [^&|;]*)?$/.exec(scripts.test ?? "");
+  const flag =
+    !last || /--reporter|--verbose/.test(last[0])
+      ? ""
+      : last[1] === "jest"
+        ? " --verbose"
+        : " --reporter=verbose";
+  return `${manager}${manager === "bun" ? " run" : ""} test${flag && manager === "npm" ? " --" : ""}${flag}`;
+}
+
 async function readManifest(tree: Tree, path: string): Promise<Manifest | undefined> {
   const text = (await tree.read(path)) ?? "";
   try {
@@ -102,12 +119,23 @@ async function readManifest(tree: Tree, path: string): Promise<Manifest | undefi
 
 async function managerOf(tree: Tree, root: Manifest): Promise<Manager> {
   const has = (path: string) => tree.list.includes(path);
-  const [, declared, version] = /^(npm|pnpm|yarn)@(\d[\w.-]*)/.exec(root.packageManager) ?? [];
+  const [, declared, version] = /^(npm|pnpm|yarn|bun)@(\d[\w.-]*)/.exec(root.packageManager) ?? [];
   const npmLocks = ["package-lock.json", "npm-shrinkwrap.json"];
   const usesPnpm = has("pnpm-lock.yaml") || has("pnpm-workspace.yaml");
-  const name = declared ?? (usesPnpm ? "pnpm" : has("yarn.lock") && !npmLocks.some(has) ? "yarn" : "npm");
+  const bunLocks = ["bun.lock", "bun.lockb"];
+  const locked = npmLocks.some(has) ? "npm" : bunLocks.some(has) ? "bun" : has("yarn.lock") ? "yarn" : "npm";
+  const name = declared ?? (usesPnpm ? "pnpm" : /\bbunx? /.test(root.scripts.test ?? "") ? "bun" : locked);
   const eachWithNpm = (script: string) => `npm run ${script} --workspaces --if-present`;
 
+  if (name === "bun") {
+    return {
+      name,
+      provider: `bun@${version ?? 1}`,
+      install: `bun install ${bunLocks.some(has) ? "--frozen-lockfile" : "--no-save"} --cache-dir ${DISCARDED}`,
+      each: (script) => `bun run --filter '*' ${script}`,
+      settings: bunLocks,
+    };
+  }
   if (name === "pnpm") {
     const lock = await tree.read("pnpm-lock.yaml");
     const format = /^lockfileVersion: ['"]?(\d+)/m.exec(lock ?? "")?.[1];

@@ -72,11 +72,17 @@ export async function detectPython(tree: Tree): Promise<Stack | null> {
   let steps: string[];
   if (has("uv.lock")) {
     steps = [
-      `uv sync --frozen${option("--extra", extra)}${option("--group", group)}`,
-      "uv pip install pytest",
+      withTool(
+        "uv",
+        `uv sync --frozen --no-cache${option("--extra", extra)}${option("--group", group)} && uv pip install --no-cache pytest`,
+      ),
     ];
   } else if (has("poetry.lock")) {
-    steps = [venv, `poetry install${option("--extras", extra)}`, `${pip} pytest`];
+    steps = [
+      venv,
+      withTool("poetry", `poetry install --no-cache${option("--extras", extra)}`),
+      `${pip} pytest`,
+    ];
   } else {
     const itself = option("--editable", installsProject ? `.${extra ? `[${extra}]` : ""}` : undefined);
     const files = requirements.map((file) => option("-r", file)).join("");
@@ -100,6 +106,12 @@ export async function detectPython(tree: Tree): Promise<Stack | null> {
       cachePaths: [".venv", "**/*.egg-info"],
     },
   };
+}
+
+/** Runs a line with a tool from PyPI, which is installed for just that long if the machine lacks it. */
+function withTool(tool: string, line: string): string {
+  const install = `python3 -m venv ~/.gatefleet-tool && ~/.gatefleet-tool/bin/pip install --quiet ${tool}`;
+  return `( (command -v ${tool} || (${install})) && PATH=$PATH:~/.gatefleet-tool/bin && ${line} && rm -rf ~/.gatefleet-tool)`;
 }
 
 const isNeeded = (entry: unknown) => typeof entry !== "string" || !OTHER_TOOLS.test(entry);

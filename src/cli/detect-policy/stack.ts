@@ -8,6 +8,8 @@ export interface Tree {
 /** How one kind of project is set up and tested. Only `setup` has the network. */
 export interface Stack {
   name: string;
+  /** The subfolder that holds the project, if it is not at the root. */
+  folder?: string;
   /** An empty `cacheKey` means that what setup makes depends on the sources, so it must not be reused. */
   setup?: { steps: string[]; cacheKey: string[]; cachePaths: string[] };
   test: { run: string; junit?: string };
