@@ -17,6 +17,7 @@ import type { Gate } from "../src/core/gates.ts";
 import type { Notification } from "../src/core/notifications.ts";
 import type { Policy } from "../src/core/policy/policy.ts";
 import type { Origin, RoundState, Source, Status, TaskState } from "../src/core/task.ts";
+import type { RunReport, Tree } from "../src/core/test-runs/report.ts";
 import { engine, taskKey, time } from "./engine.ts";
 
 export const STORED_FORMAT = 2;
@@ -35,6 +36,9 @@ export const projects = engine.table("projects", {
     .references(() => rules.id),
   updatedAt: time("updated_at").notNull().defaultNow(),
 });
+
+/** Tasks that a move of their base may change: it may take them in, or be mended. */
+export const IS_WATCHING_BASE = sql`base is not null and source <> 'run' and (status in ('awaiting_user', 'held') or blocked_origin = 'base')`;
 
 /** A task's row is its lock: whoever changes the task, its gate state or its job holds it. */
 export const tasks = engine.table(
@@ -62,9 +66,11 @@ export const tasks = engine.table(
     roundState: jsonb("round_state").$type<RoundState>().notNull(),
     createdAt: time("created_at").notNull(),
     updatedAt: time("updated_at").notNull(),
+    baseTip: text("base_tip"),
   },
   (table) => [
     primaryKey({ columns: [table.projectId, table.taskId] }),
+    index("tasks_watching_base").on(table.projectId, table.taskId).where(IS_WATCHING_BASE),
     index("tasks_by_status").on(table.status, table.projectId, table.updatedAt, table.taskId),
     index("tasks_by_deadline")
       .on(table.deadline)
@@ -154,10 +160,31 @@ export const checkRuns = engine.table(
     outcome: text("outcome").$type<CheckResult["outcome"] | "parked">(),
     durationMs: integer("duration_ms"),
     workerId: text("worker_id"),
+    tree: text("tree").$type<Tree>().notNull().default("change"),
   },
   (table) => [
     primaryKey({ columns: [table.projectId, table.taskId, table.id] }),
     index("check_runs_by_age").on(table.at),
+  ],
+);
+
+/** What a command's run found, kept so that no other task or attempt runs the same again. */
+export const runReports = engine.table(
+  "run_reports",
+  {
+    projectId: text("project_id").notNull(),
+    /** A hash of all that the run depends on. */
+    key: text("key").notNull(),
+    /** The task and the attempt that ran it, or are running it. */
+    taskId: text("task_id").notNull(),
+    attempt: uuid("attempt").notNull(),
+    /** Null while it runs. */
+    report: jsonb("report").$type<RunReport>(),
+    at: time("at").notNull().defaultNow(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.projectId, table.key] }),
+    index("run_reports_by_age").on(table.at),
   ],
 );
 

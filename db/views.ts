@@ -10,7 +10,12 @@ const view = <Columns extends Record<string, PgColumnBuilderBase>>(name: string,
 export const tasksView = view("v_tasks").as(sql`
   select project_id, task_id, status, head, round, waiting_on, base, base_branch, branch, description,
     qa_corrections, secops_corrections, blocked_origin, blocked_reason, tokens_used, deadline,
-    created_at, updated_at
+    created_at, updated_at, base_tip, coalesce(round_state->'concerns', '[]') as concerns,
+    round_state->>'acceptedBy' as accepted_by, coalesce((round_state->>'warnings')::int, 0) as warnings,
+    array(select waiver->>'gate' from jsonb_array_elements(state->'waivers') waiver) as waived,
+    status in ('awaiting_user', 'held') and source <> 'run'
+      and rules_id <> (select p.rules_id from engine.projects p where p.id = project_id) as older_policy,
+    coalesce((state->>'conflicts')::int, 0) as conflicts
   from engine.tasks`);
 
 export const inFlightView = view("v_in_flight").as(sql`
@@ -70,7 +75,7 @@ export const verdictsView = view("v_verdicts", {
   from engine.events v where type = 'verdict'`);
 
 export const checkRunsView = view("v_check_runs").as(sql`
-  select at, project_id, task_id, round, gate, name, head, outcome, duration_ms, worker_id
+  select at, project_id, task_id, round, gate, name, head, outcome, duration_ms, worker_id, tree
   from engine.check_runs where outcome is not null`);
 
 export const gateStatsView = view("v_gate_stats").as(sql`

@@ -23,7 +23,7 @@ export type { CustomCheck, CustomContext, CustomResult } from "./checks/custom.t
 export type { Correction } from "./core/correction.ts";
 export { type ErrorCode, GatefleetError } from "./core/errors.ts";
 export type { TaskEvent } from "./core/events.ts";
-export type { CheckResult, Finding } from "./core/findings.ts";
+export type { CheckResult, Finding, TaskConcern as Concern } from "./core/findings.ts";
 export type { TaskKey } from "./core/names.ts";
 export type { Notification } from "./core/notifications.ts";
 export type { PolicyInput as Policy } from "./core/policy/policy.ts";
@@ -71,7 +71,7 @@ export async function connect({ logger, ...settings }: ConnectOptions = {}) {
 
     submit: (submission: Submission, options?: { tx?: CallerTransaction; by?: string }) =>
       submit(app, caller(options?.by), submission, { tx: options?.tx }),
-    /** Resolves when the task needs its caller: passed, blocked, cancelled, or a correction for an `external` agent. */
+    /** Resolves when the task needs its caller: passed, held, blocked, cancelled, or a correction for an `external` agent. */
     wait: (task: TaskKey & { timeoutSeconds?: number }, options?: { signal?: AbortSignal }) =>
       wait(app, caller(), task, options?.signal),
     status: (task: TaskKey) => showTask(app, caller(), task),
@@ -83,6 +83,11 @@ export async function connect({ logger, ...settings }: ConnectOptions = {}) {
     cancel: (task: TaskKey & Acting) => actions.cancel(app, caller(task.by), task),
     override: (task: TaskKey & Acting & { head: string; reason: string; gate?: Gate }) =>
       actions.override(app, caller(task.by), task),
+    /** Passes a held task's commit, despite its concerns. */
+    accept: (task: TaskKey & Acting & { head: string }) => actions.accept(app, caller(task.by), task),
+    /** Sends a held or passed commit back to its agent. */
+    reject: (task: TaskKey & Acting & { head: string; reason: string }) =>
+      actions.reject(app, caller(task.by), task),
     postResult: (result: PostedResult & { by?: string }) => postResult(app, caller(result.by), result),
     approvals: () => actions.listApprovals(app, caller()),
     approve: (approval: { id: string } & Acting) => actions.approve(app, caller(approval.by), approval),

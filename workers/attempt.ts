@@ -4,13 +4,15 @@ import { finishReason } from "../src/checks/results.ts";
 import { CheckScope, type SharedScope } from "../src/checks/scope.ts";
 import { Fault, faultOf, GatefleetError } from "../src/core/errors.ts";
 import type { Report } from "../src/core/machine/inputs.ts";
+import type { Change } from "../src/git/types.ts";
 import type { Claim } from "../src/store/claim-jobs.ts";
 import type { TaskCommand } from "../src/store/task-batch.ts";
 import type { CheckRun } from "../src/store/task-rows.ts";
+import type { CachedRepository } from "../src/workspace/types.ts";
 import { Interrupted, type JobHandler, type RunningJob } from "./running-job.ts";
 
-/** A fetch that takes longer gives up its slot, so that a slow remote delays no other project. */
-const SLOW_FETCH_MS = 250;
+/** A longer wait gives up its slot, so that a slow remote or a slow base delays no other project. */
+const LONG_WAIT_MS = 250;
 const SCAN_SECONDS = 1800;
 
 /** The handler for gates and corrections. `work` returns the attempt's last report. */
@@ -54,9 +56,9 @@ export class Attempt {
   /** Fetches the round's change and scans it for the mask. Nothing of it may run before that. */
   async openChange(): Promise<void> {
     const { job, claim } = this;
-    const { task, rules } = claim;
+    const { rules } = claim;
     if (rules.repo === null) return;
-    const change = await this.#whileFetching(fetchChange(job.context.services, claim, job.signal));
+    const change = await this.waitFor("fetch", fetchChange(job.context.services, claim, job.signal));
     const timedOut = () =>
       new Fault(`The change could not be read within ${SCAN_SECONDS} s.`, { transient: true });
     const limit = { seconds: SCAN_SECONDS, timedOut, windDownMs: 0 };
@@ -64,10 +66,19 @@ export class Attempt {
       this.shared,
       await this.openScope().run(limit, () => maskChange(change, rules.policy, job.signal)),
     );
-    this.shared.workspaces = change?.repository.workspaces({
+  }
+
+  /** Lets checks or an agent ask for trees of this commit. */
+  async openTrees({ repository, base, head }: Change<CachedRepository>): Promise<void> {
+    const { job, claim } = this;
+    const { task, rules } = claim;
+    const tip = task.baseTip ?? base;
+    const { readCloneRefs } = await import("../src/git/clone-refs.ts");
+    this.shared.workspaces = repository.workspaces({
       scope: task.projectId,
-      base: change.base,
-      head: change.head,
+      base: tip,
+      head,
+      refs: await this.waitFor("fetch", readCloneRefs(repository, task.baseBranch ?? "", tip, job.signal)),
       setup: rules.policy.setup,
       passVariables: task.source !== "fork",
       signal: job.signal,
@@ -78,16 +89,29 @@ export class Attempt {
   /** A scope for the next run, which stops when the job is interrupted. */
   openScope(): CheckScope {
     const scope = new CheckScope(this.shared);
-    this.job.onInterrupt = (reason) => scope.stop(reason);
+    this.job.scopes.push(scope);
     if (this.job.interruption) scope.stop(this.job.interruption);
     return scope;
   }
 
-  recordRun(name: string, { output, elapsedMs: durationMs }: CheckScope, outcome: CheckRun["outcome"]): void {
+  /** `on` is the tree that it ran on, unless that is the round's own. */
+  recordRun(
+    name: string,
+    scope: CheckScope,
+    outcome: CheckRun["outcome"],
+    on?: Pick<CheckRun, "tree" | "head">,
+  ): void {
     const { task, cycle } = this.claim;
-    const where = { round: task.round, gate: cycle.gate, head: task.head, workerId: cycle.workerId };
+    const { output, elapsedMs: durationMs } = scope;
+    const where = {
+      round: task.round,
+      gate: cycle.gate,
+      tree: "change" as const,
+      head: task.head,
+      workerId: cycle.workerId,
+    };
     if (outcome || output)
-      this.#runs.push({ id: timeOrderedId(), name, outcome, output, durationMs, ...where });
+      this.#runs.push({ id: timeOrderedId(), name, outcome, output, durationMs, ...where, ...on });
   }
 
   /** Makes a report durable. Throws Interrupted if the attempt no longer holds its cycle. */
@@ -123,14 +147,15 @@ export class Attempt {
     return this.claim.task.roundState.stalledOn === "other_jobs";
   }
 
-  async #whileFetching<Result>(fetching: Promise<Result>): Promise<Result> {
-    if (this.#runsAlone) return fetching;
+  /** Gives up the slot, and says so, if what it waits for takes long. */
+  async waitFor<Result>(on: "fetch" | "base_run", awaited: Promise<Result>): Promise<Result> {
+    if (this.#runsAlone) return awaited;
     let stalled: Promise<unknown> | undefined;
     const timer = setTimeout(() => {
       this.job.releaseSlots();
-      stalled = this.report({ type: "stall", on: "fetch" }).catch(() => {});
-    }, SLOW_FETCH_MS);
-    const result = await fetching.finally(() => clearTimeout(timer));
+      stalled = this.report({ type: "stall", on }).catch(() => {});
+    }, LONG_WAIT_MS);
+    const result = await awaited.finally(() => clearTimeout(timer));
     if (stalled) await stalled.then(() => this.#resume("one"));
     return result;
   }

@@ -19,7 +19,8 @@ export class RunningJob {
   readonly context: WorkerContext;
   readonly claimed: ClaimedJob;
   interruption: Interrupted | undefined;
-  onInterrupt: ((reason: Interrupted) => void) | undefined;
+  /** What stops with the job. */
+  readonly scopes: { stop(reason: Error): void }[] = [];
   readonly #controller = new AbortController();
   readonly #slots: Slots;
   #slotsHeld = 1;
@@ -37,7 +38,7 @@ export class RunningJob {
   interrupt(why: string): Interrupted {
     this.interruption ??= new Interrupted(why);
     this.#controller.abort(this.interruption);
-    this.onInterrupt?.(this.interruption);
+    for (const scope of this.scopes.splice(0)) scope.stop(this.interruption);
     return this.interruption;
   }
 
@@ -55,6 +56,18 @@ export class RunningJob {
     this.releaseSlots();
     await this.#slots.acquire(count);
     this.#slotsHeld = count;
+  }
+
+  /** Does further work on a slot of its own, if one is free now. */
+  onSpareSlot<Result>(work: () => Promise<Result>): Promise<Result> | undefined {
+    if (this.#slots.available === 0) return undefined;
+    return this.#slots
+      .acquire(1)
+      .then(work)
+      .finally(() => {
+        this.#slots.release(1);
+        this.context.services.store.committer.wake();
+      });
   }
 
   /** Repeats a write until the database has taken it. Throws Interrupted if the worker stops first. */

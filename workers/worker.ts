@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { CustomCheck } from "../src/checks/custom.ts";
 import type { TaskKey } from "../src/core/names.ts";
 import { abilitiesOf, functionName, parseRoutingKey } from "../src/core/routes.ts";
+import { followRedBases, RED_BASE_MS } from "../src/operations/follow-bases.ts";
 import type { Services } from "../src/operations/services.ts";
 import { Scheduler } from "../src/store/scheduler.ts";
 import { sweep, sweepDeadlines } from "../src/store/sweep.ts";
@@ -109,7 +110,12 @@ export class Worker {
       return PRUNE_MS;
     });
     const seedMs = 0.4 * config.rescueIntervalSeconds * 1000;
-    if (this.#isFleetMember) this.#every(seedMs, "seeding the ticks", () => seedTicks(services)).now();
+    if (this.#isFleetMember) {
+      this.#every(seedMs, "seeding the ticks", () => seedTicks(services)).now();
+      this.#every(RED_BASE_MS, "following red bases", () =>
+        followRedBases(services, this.id, this.#stop.signal),
+      );
+    }
     await sweep(store).catch((error: unknown) => store.logFault(error, "sweep failed"));
   }
 

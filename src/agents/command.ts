@@ -22,7 +22,7 @@ export interface AgentRun {
   workspace: Workspaces["open"];
   agent: Extract<Agent, { type: "command" }>;
   correction: Correction;
-  /** The rejected commit's merge base. */
+  /** The base's tip, which the agent may merge or rebase onto. */
   base: string;
   signal: AbortSignal;
   log: (text: string) => void;
@@ -89,9 +89,10 @@ async function admit(commit: string, workspace: Workspace, run: AgentRun): Promi
     if (!(error instanceof ProgramError) || error.exitCode === null) throw error;
     throw agentFault(`The agent's commit is not valid: ${complaintOf(error)}.`);
   }
-  if (!(await mergeBase(repository, commit, base, signal))) {
-    throw agentFault("The agent's commit has no history in common with the base.");
-  }
+  const forkPoint = await mergeBase(repository, commit, base, signal);
+  if (!forkPoint) throw agentFault("The agent's commit has no history in common with the base.");
+  // A merge of the base may settle a conflict by keeping every file as it was.
+  if (forkPoint !== (await mergeBase(repository, correction.head, base, signal))) return;
   // The same files with a rewritten history are a fix: that is how a secret leaves an earlier commit.
   const [before, after] = (await ask("rev-parse", `${correction.head}^{tree}`, `${commit}^{tree}`)).split(
     "\n",

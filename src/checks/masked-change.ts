@@ -19,7 +19,7 @@ interface Source {
 }
 
 interface Round {
-  task: Pick<Task, "base" | "head">;
+  task: Pick<Task, "base" | "baseTip" | "head">;
   rules: Rules;
 }
 
@@ -31,13 +31,13 @@ export async function fetchChange(
   round: Round,
   signal: AbortSignal,
 ): Promise<MaskedChange["change"]> {
-  const [{ base, head }, { repo, policy }] = [round.task, round.rules];
+  const [{ base, baseTip, head }, { repo, policy }] = [round.task, round.rules];
   if (repo === null || base === null) return null;
   const [repository, { readChange }] = await Promise.all([
     source.repository(repo, policy),
     import("../git/change.ts"),
   ]);
-  await repository.ensure([base, head], signal);
+  await repository.ensure([baseTip ?? base, base, head], signal);
   return readChange(repository, { base, head }, signal);
 }
 

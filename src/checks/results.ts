@@ -6,11 +6,15 @@ const MAX_MESSAGE_CHARS = 8000;
 /** Once a check's messages add up to this, the rest are cut shorter. */
 const MAX_TOTAL_CHARS = 100_000;
 const SHORT_CHARS = 500;
+const MAX_CONCERN_CHARS = 1500;
 
 export type Mask = (text: string) => string;
 
 /** Makes a judgement fit to store: masked, bounded, and with an outcome that agrees with its findings. */
-export function finishJudgement({ outcome, findings, reproduce, tokens }: Judgement, mask: Mask): Judgement {
+export function finishJudgement(
+  { outcome, findings, concerns, reproduce, tokens }: Judgement,
+  mask: Mask,
+): Judgement {
   const errors = findings.filter(isError);
   if (outcome === "failed" && errors.length === 0) {
     errors.push({ rule: "check-failed", severity: "error", message: "The check failed without saying why." });
@@ -29,6 +33,7 @@ export function finishJudgement({ outcome, findings, reproduce, tokens }: Judgem
       ...finding,
       rule: short(finding.rule),
       message,
+      test: finding.test && short(finding.test),
       path: finding.path && clip(mask(finding.path), 4096),
     };
   });
@@ -39,6 +44,11 @@ export function finishJudgement({ outcome, findings, reproduce, tokens }: Judgem
   return {
     outcome: errors.length > 0 ? "failed" : "passed",
     findings: kept,
+    concerns: concerns?.map(({ test, expected, happened }) => ({
+      test: short(test),
+      expected,
+      happened: clip(mask(happened), MAX_CONCERN_CHARS),
+    })),
     reproduce: reproduce && mask(reproduce),
     tokens,
   };

@@ -1,13 +1,13 @@
-import { Fault } from "../core/errors.ts";
-import type { Judgement } from "../core/findings.ts";
-import { type RunnableCheck, SETUP_FAILED } from "../core/gate-plan.ts";
+import type { RunnableCheck } from "../core/gate-plan.ts";
 import { SetupFailure } from "../workspace/types.ts";
 import { type CustomCheck, readCustomResult, type Skip } from "./custom.ts";
-import { type CheckScope, customContextOf, type TimeLimit, WIND_DOWN_MS } from "./scope.ts";
-import type { CheckContext, CheckEnding, ReviewContext } from "./types.ts";
+import { checkContextOf, type CheckScope, customContextOf } from "./scope.ts";
+import { blameSetup } from "./setup-failure.ts";
+import { timeLimitOf } from "./time-limit.ts";
+import type { CheckEnding, ReviewContext } from "./types.ts";
 
-/** For making checkouts and reading reports. */
-const SLACK_SECONDS = 120;
+/** A check that is one run. A command may be several, each on a tree of its own. */
+export type SingleRunCheck = Exclude<RunnableCheck, { type: "command" }>;
 
 /** What a check may need from its worker. */
 export interface CheckHost {
@@ -15,9 +15,9 @@ export interface CheckHost {
   review: ReviewContext;
 }
 
-/** Runs a check of any type to its end. Throws if it could not judge. */
+/** Runs a check to its end. Throws if it could not judge. */
 export async function runCheck(
-  check: RunnableCheck,
+  check: SingleRunCheck,
   scope: CheckScope,
   host: CheckHost,
 ): Promise<CheckEnding | Skip> {
@@ -25,22 +25,19 @@ export async function runCheck(
   try {
     return await scope.run(timeLimitOf(check, setup?.timeoutSeconds), () => start(check, scope, host));
   } catch (error) {
-    if (error instanceof SetupFailure) return blameSetup(error, setup?.run);
+    if (error instanceof SetupFailure)
+      return { outcome: "failed", findings: [await blameSetup(error)], reproduce: setup?.run };
     throw error;
   }
 }
 
 /** Each type's code is loaded when a policy first needs it. */
-async function start(check: RunnableCheck, scope: CheckScope, host: CheckHost): Promise<CheckEnding | Skip> {
+async function start(check: SingleRunCheck, scope: CheckScope, host: CheckHost): Promise<CheckEnding | Skip> {
   if (check.type === "custom")
     return readCustomResult(await host.checks.get(check.name)?.(customContextOf(scope)));
-  const { change, signal, log, workspace, shared } = scope;
-  const { projectId, taskId, round, description } = shared.task;
-  const about = { projectId, taskId, round, description, change };
-  const context: CheckContext = { ...about, signal, log, workspace, mask: shared.mask, review: host.review };
+  // A scanner compares trees, so it gets the merge. The others read the change's own commits.
+  const context = checkContextOf(scope, check.type === "sarif" ? scope.merged : scope.change);
   switch (check.type) {
-    case "command":
-      return (await import("./command/index.ts")).runCommandCheck(check, context);
     case "secrets":
       return (await import("./secrets/index.ts")).runSecretsCheck(check, context);
     case "sarif":
@@ -48,22 +45,6 @@ async function start(check: RunnableCheck, scope: CheckScope, host: CheckHost): 
     case "guard":
       return (await import("./guard/index.ts")).runGuardCheck(check, context);
     case "review":
-      return (await import("./review/index.ts")).runReviewCheck(check, context);
+      return (await import("./review/index.ts")).runReviewCheck(check, { ...context, review: host.review });
   }
-}
-
-/** Commands and reviewers keep their own time-outs, and know what it means to hit one. For them this is a backstop. */
-function timeLimitOf(check: RunnableCheck, setupSeconds = 0): TimeLimit {
-  // A command may run once for each retry, and like a scanner once more on the base.
-  const runs = check.type === "command" ? check.retries + 2 : check.type === "sarif" ? 2 : 1;
-  const needsTree = check.type === "command" || check.type === "sarif" || check.type === "review";
-  const seconds = check.timeoutSeconds * runs + (needsTree ? 2 * setupSeconds + SLACK_SECONDS : 0);
-  const timedOut = () => new Fault(`It did not finish within ${seconds} s.`);
-  return { seconds, timedOut, windDownMs: check.type === "custom" ? 0 : WIND_DOWN_MS };
-}
-
-async function blameSetup({ result }: SetupFailure, reproduce: string | undefined): Promise<Judgement> {
-  const { describeFailure } = await import("../process/command.ts");
-  const message = `setup works on the base, but on this change it ${describeFailure(result)}`;
-  return { outcome: "failed", findings: [{ rule: SETUP_FAILED, severity: "error", message }], reproduce };
 }

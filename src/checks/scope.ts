@@ -7,6 +7,7 @@ import { startTimeLimit } from "../process/time-limit.ts";
 import type { CachedRepository, OpenOptions, Workspace, Workspaces } from "../workspace/types.ts";
 import type { CustomContext } from "./custom.ts";
 import type { MaskedChange } from "./masked-change.ts";
+import type { CheckContext } from "./types.ts";
 
 /** Long enough to kill a process tree and wait for it. */
 export const WIND_DOWN_MS = 3000;
@@ -14,6 +15,8 @@ export const WIND_DOWN_MS = 3000;
 /** What the runs of one attempt share: the round, its change, and the trees, so that `setup` runs once. */
 export interface SharedScope extends MaskedChange, Pick<State, "task" | "rules"> {
   gate: Gate;
+  /** The change as it would land, which is what the trees hold. */
+  merged?: Change<CachedRepository>;
   workspaces?: Workspaces;
 }
 
@@ -44,6 +47,10 @@ export class CheckScope {
 
   get change(): Change<CachedRepository> {
     return this.shared.change ?? noRepository();
+  }
+
+  get merged(): Change<CachedRepository> {
+    return this.shared.merged ?? this.change;
   }
 
   get elapsedMs(): number {
@@ -88,9 +95,16 @@ export class CheckScope {
       this.#onStop = undefined;
       cancelLimit();
       clearTimeout(windDown);
-      await this.shared.workspaces?.release();
+      await this.shared.workspaces?.release(this.signal);
     }
   }
+}
+
+/** What a built-in check sees of a scope. */
+export function checkContextOf(scope: CheckScope, change: Change): CheckContext {
+  const { signal, log, workspace, shared } = scope;
+  const { projectId, taskId, round, description } = shared.task;
+  return { projectId, taskId, round, description, change, signal, log, workspace, mask: shared.mask };
 }
 
 /** What a user's function sees of a scope. */

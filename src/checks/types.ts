@@ -29,6 +29,9 @@ export interface CheckContext {
   mask: (text: string) => string;
   /** A new pristine tree on each call. The runner gives it back. */
   workspace: (options?: OpenOptions) => Promise<Workspace>;
+}
+
+export interface ReviewerContext extends CheckContext {
   review: ReviewContext;
 }
 

@@ -20,6 +20,8 @@ const onApproval = (answer: typeof actions.approve) => (id: string, options: Opt
 export const retry = onTask(actions.retry);
 export const cancel = onTask(actions.cancel);
 export const override = onTask(actions.override);
+export const accept = onTask(actions.accept);
+export const reject = onTask(actions.reject);
 export const approve = onApproval(actions.approve);
 export const deny = onApproval(actions.deny);
 

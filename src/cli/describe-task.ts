@@ -1,8 +1,9 @@
 import { VERDICT_WORDS } from "../core/describe-event.ts";
-import { type CheckResult, isError, placeOf } from "../core/findings.ts";
+import { type CheckResult, describeConcern, isError, placeOf } from "../core/findings.ts";
 import { GATE_NAMES } from "../core/gates.ts";
 import { keyOf } from "../core/names.ts";
-import type { TaskView } from "../core/task-view.ts";
+import { hasPassed } from "../core/task.ts";
+import { remarksOn, type TaskView } from "../core/task-view.ts";
 import { firstLine, shortCommit } from "../core/text.ts";
 import { type Colour, paint, plain } from "./output.ts";
 
@@ -26,12 +27,17 @@ export function describeCheck(
 /** A task for people: where it stands, and what the current round found. */
 export function describeTask(task: TaskView): string {
   const { status, corrections, blocked, approval } = task;
-  const colour = status === "awaiting_user" ? "green" : blocked || task.correction ? "red" : "bold";
+  const colour = hasPassed(task) ? "green" : blocked || task.correction ? "red" : "bold";
+  const remarks = remarksOn(task);
   const lines = [
     `${keyOf(task)}: ${paint(colour, status)}, round ${task.round}, at ${plain(shortCommit(task.head))}`,
     blocked
       ? `Blocked (${blocked.origin}): ${plain(blocked.reason)}`
       : task.waitingOn && `Waiting on ${plain(task.waitingOn)}.`,
+    remarks.length > 0 && `Remarks: ${plain(remarks.join(", "))}.`,
+    task.baseTip &&
+      task.baseTip !== task.base &&
+      `Judged merged with ${plain(task.baseBranch ?? "")} at ${shortCommit(task.baseTip)}.`,
     task.submissionPending && "A newer submission is waiting for a worker.",
     approval && `Answer with \`gatefleet approve ${approval.id}\`, or \`deny\`.`,
     corrections.qa + corrections.secops > 0 &&
@@ -45,6 +51,19 @@ export function describeTask(task: TaskView): string {
     lines.push(...checks.flatMap(describeResult));
   }
   if (task.checks.length > 0) lines.push("", "So far:", ...task.checks.flatMap(describeResult));
+  if (
+    task.correction &&
+    !task.verdicts.some(({ round, verdict }) => round === task.round && verdict === "changes_requested")
+  )
+    lines.push("", plain(task.correction.reason));
+  if (status === "held") {
+    const target = `${task.projectId} ${task.taskId} --head ${plain(shortCommit(task.head))}`;
+    lines.push(
+      "",
+      `If this is intended: gatefleet accept ${target}`,
+      `If it is not: gatefleet reject ${target} --reason TEXT`,
+    );
+  }
   return lines.join("\n");
 }
 
@@ -58,6 +77,12 @@ function describeResult(check: CheckResult): string[] {
     const [place, colour] = [placeOf(finding), isError(finding) ? "red" : "yellow"] as const;
     lines.push(
       `    ${paint(colour, finding.severity)} ${indent(`${place && `${place} `}[${finding.rule}] ${message}`)}`,
+    );
+  }
+  for (const [index, concern] of (check.concerns ?? []).entries()) {
+    const text = describeConcern(concern);
+    lines.push(
+      `    ${paint("yellow", "concern")} ${indent(index < SHOWN_IN_FULL ? text : firstLine(text, 300))}`,
     );
   }
   if (cut) lines.push("    Later findings are cut to one line. --json has them whole.");

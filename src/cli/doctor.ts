@@ -22,7 +22,7 @@ interface Diagnosis {
 /** Runs one examination, which returns what it found or throws what is wrong. */
 type Examine = (name: string, look: () => Promise<string>) => Promise<boolean>;
 
-const MIN_GIT = "2.32";
+const MIN_GIT = "2.38";
 
 export async function doctor(options: Options): Promise<number> {
   const config = readConfig();

@@ -1,11 +1,13 @@
 import { GatefleetError } from "../core/errors.ts";
+import { hasPassed } from "../core/task.ts";
 import type { TaskView } from "../core/task-view.ts";
 
-export const EXIT = { passed: 0, rejected: 1, usage: 2, unjudged: 3, timedOut: 4 } as const;
+export const EXIT = { passed: 0, rejected: 1, usage: 2, unjudged: 3, timedOut: 4, held: 5 } as const;
 
 export function exitCodeOfTask({ status, blocked }: TaskView): number {
-  if (status === "awaiting_user") return EXIT.passed;
-  return blocked?.origin === "infra" || blocked?.origin === "model" ? EXIT.unjudged : EXIT.rejected;
+  if (hasPassed({ status })) return EXIT.passed;
+  if (status === "held") return EXIT.held;
+  return blocked && ["infra", "model", "base"].includes(blocked.origin) ? EXIT.unjudged : EXIT.rejected;
 }
 
 export function exitCodeOfError(error: unknown): number {

@@ -1,16 +1,20 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { GatefleetError } from "../core/errors.ts";
-import { askGit, git } from "../git/git.ts";
+import { askGit, git, type GitCall } from "../git/git.ts";
+import { complaintOf } from "../git/remote.ts";
 import { ProgramError } from "../process/program.ts";
 
 /** The user's own repository. It is only ever asked questions. */
 export class LocalRepository {
   /** The top of the working tree, or the repository itself if it is bare. */
   readonly path: string;
+  readonly #call: GitCall;
 
   private constructor(path: string) {
     this.path = path;
+    // A partial clone fetches a file when it is first read.
+    this.#call = { cwd: path, userSettings: true, env: { GIT_NO_LAZY_FETCH: "0" } };
   }
 
   static async find(from = "."): Promise<LocalRepository> {
@@ -37,7 +41,7 @@ export class LocalRepository {
 
   /** Git's answer, or null if it has none. */
   ask(...args: string[]): Promise<string | null> {
-    return askGit(["--no-optional-locks", ...args], { cwd: this.path, userSettings: true });
+    return askGit(["--no-optional-locks", ...args], this.#call);
   }
 
   commitOf(ref: string): Promise<string | null> {
@@ -46,10 +50,15 @@ export class LocalRepository {
 
   /** A file as a commit has it, untrimmed, so that line numbers hold. */
   async read(commit: string, path: string): Promise<string | null> {
-    return git(["cat-file", "blob", `${commit}:${path}`], { cwd: this.path, userSettings: true }).then(
-      String,
-      () => null,
-    );
+    try {
+      return String(await git(["cat-file", "blob", `${commit}:${path}`], this.#call));
+    } catch (error) {
+      if (!(error instanceof ProgramError)) throw error;
+      // A file that a partial clone could not fetch must not pass for one that does not exist.
+      if (!/^\d+ blob /.test((await this.ask("ls-tree", "--full-tree", commit, "--", path)) ?? ""))
+        return null;
+      throw new GatefleetError("unavailable", `Cannot read ${path} in ${this.path}: ${complaintOf(error)}.`);
+    }
   }
 
   /** The paths that git lists for a command that is given `-z`. */

@@ -36,7 +36,7 @@ add("run", "gate one local change", async () => (await import("./run/index.ts"))
   .option("--base <ref>", "what to compare with (default: the default branch)")
   .option("--head <ref>", "the commit to judge (default: HEAD)")
   .option("--config <file>", "the policy (default: the base's gatefleet.yaml)")
-  .option("--again", "judge a commit again that was already rejected");
+  .option("--again", "judge a commit again that was already rejected or held");
 add(
   "demo",
   "take a faulty change through both gates, killing a worker",
@@ -125,7 +125,7 @@ add("events <project> <task>", "print the task's timeline", async () => (await i
 program.commandsGroup("Operator actions:");
 add(
   "retry <project> <task>",
-  "judge a blocked or rejected task again",
+  "judge a task again, against the base as it stands now",
   async () => (await actions()).retry,
 ).addOption(reason());
 add("cancel <project> <task>", "stop a task", async () => (await actions()).cancel).addOption(reason());
@@ -137,6 +137,20 @@ add(
   .requiredOption("--head <commit>", "the commit that the waiver is for")
   .option("--gate <gate>", "refuse unless this gate, qa or secops, is the one")
   .addOption(reason().makeOptionMandatory());
+add(
+  "accept <project> <task>",
+  "pass a held commit, despite its concerns",
+  async () => (await actions()).accept,
+)
+  .requiredOption("--head <commit>", "the commit that you looked at")
+  .addOption(reason());
+add(
+  "reject <project> <task>",
+  "send a held or passed commit back to its agent",
+  async () => (await actions()).reject,
+)
+  .requiredOption("--head <commit>", "the commit that you looked at")
+  .requiredOption("--reason <text>", "what the agent must change");
 add("approvals", "list commands that a reviewer is waiting to run", async () => (await actions()).approvals);
 add("approve <id>", "let a reviewer run its command", async () => (await actions()).approve).addOption(
   reason(),

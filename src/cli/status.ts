@@ -1,3 +1,4 @@
+import { remarksOn } from "../core/task-view.ts";
 import { shortCommit } from "../core/text.ts";
 import { listTasks, showTask } from "../operations/tasks.ts";
 import { describeTask } from "./describe-task.ts";
@@ -21,9 +22,10 @@ export async function status(
       task.status,
       task.round,
       shortCommit(task.head),
+      remarksOn(task).join(", "),
       task.waitingOn,
     ]);
-    const heading = ["PROJECT", "TASK", "STATUS", "ROUND", "HEAD", "WAITING ON"];
+    const heading = ["PROJECT", "TASK", "STATUS", "ROUND", "HEAD", "REMARKS", "WAITING ON"];
     print(options, tasks, () => (rows.length > 0 ? table(heading, rows) : "No tasks."));
     if (next)
       process.stderr.write(`These are the latest ${tasks.length}. For others, use --limit or --status.\n`);

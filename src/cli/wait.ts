@@ -1,4 +1,5 @@
 import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
+import { hasPassed } from "../core/task.ts";
 import { namesHead } from "../core/task-view.ts";
 import { shortCommit } from "../core/text.ts";
 import { wait as waitForTask, WaitTimeout } from "../operations/wait.ts";
@@ -24,8 +25,7 @@ export function wait(
       try {
         const task = await new Progress(app, key, options, before?.seq ?? 0).during(waiting);
         print(options, task, () => describeTask(task));
-        if (task.status !== "awaiting_user" || !head || namesHead(head, task.head))
-          return exitCodeOfTask(task);
+        if (!hasPassed(task) || !head || namesHead(head, task.head)) return exitCodeOfTask(task);
         remark(options, `The commit that passed is ${shortCommit(task.head)}, not ${shortCommit(head)}.`);
         return EXIT.rejected;
       } catch (error) {

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type CheckResult, findingSchema, isError, placeOf } from "./findings.ts";
 import { GATE_NAMES, type Gate, gateSchema } from "./gates.ts";
+import { FAILS_ON_BASE } from "./test-runs/base-failures.ts";
 import { clip, firstLine, plural } from "./text.ts";
 
 const MAX_DIAGNOSIS_CHARS = 24_000;
@@ -15,6 +16,8 @@ export const correctionSchema = z.object({
   head: z.string(),
   /** Its merge base. Null when the project has no repository. */
   base: z.string().nullable(),
+  /** The base's tip, if the change was judged on its merge with a tip past the merge base. */
+  baseTip: z.string().optional(),
   /** What the change is meant to do, as it was submitted. */
   description: z.string().nullable(),
   gate: gateSchema,
@@ -28,22 +31,26 @@ export const correctionSchema = z.object({
 });
 export type Correction = z.infer<typeof correctionSchema>;
 
-/** Puts a gate's rejection into words. */
-export function diagnose(
-  gate: Gate,
-  checks: CheckResult[],
-): Pick<Correction, "reason" | "diagnosis" | "findings" | "reproduce"> {
+export type Diagnosis = Pick<Correction, "reason" | "diagnosis" | "findings" | "reproduce" | "baseTip">;
+
+/** Puts a gate's rejection into words. `baseTip` is given if a check failed on the merge with it. */
+export function diagnose(gate: Gate, checks: CheckResult[], baseTip?: string): Diagnosis {
   const failed = checks.filter((check) => check.outcome === "failed");
   const findings = checks.flatMap((check) => check.findings);
   const errors = findings.filter(isError);
   const names = failed.map((check) => check.name).join(", ");
   const more = errors.length > 1 ? ` (and ${plural(errors.length - 1, "more finding")})` : "";
   const sections = failed.map((check) => clip(describeFailure(check), MAX_DIAGNOSIS_CHARS / failed.length));
+  const merge = baseTip === undefined ? [] : [`git merge --no-edit ${baseTip}`];
+  const opening = merge.map(
+    (line) => `The base has moved on, so your commit was judged merged with it. To get that tree: ${line}`,
+  );
   return {
+    baseTip,
     reason: `${GATE_NAMES[gate]} rejected the change (${names}): ${firstLine(errors[0]?.message ?? "", 160)}${more}`,
-    diagnosis: sections.join("\n\n"),
+    diagnosis: [...opening, ...sections].join("\n\n"),
     findings,
-    reproduce: failed.flatMap((check) => check.reproduce ?? []).join("\n") || null,
+    reproduce: [...merge, ...failed.flatMap((check) => check.reproduce ?? [])].join("\n") || null,
   };
 }
 
@@ -54,5 +61,6 @@ function describeFailure(check: CheckResult): string {
     const place = placeOf(finding);
     lines.push(`- ${place && `${place} `}[${finding.rule}] ${finding.message.replaceAll("\n", "\n  ")}`);
   }
-  return lines.join("\n");
+  const old = check.findings.filter(({ rule }) => rule === FAILS_ON_BASE);
+  return [...lines, ...old.map(({ message }) => message)].join("\n");
 }

@@ -53,6 +53,14 @@ export function describeEvent(event: TaskEvent): string {
       return `Rescued by the sweep (${event.data.reason}): ${event.data.action}`;
     case "blocked":
       return `Blocked (${event.data.origin}): ${firstLine(event.data.reason, 300)}`;
+    case "held":
+      return `Held for a person, with ${plural(event.data.concerns, "concern")}`;
+    case "accepted":
+      return `Accepted by ${event.data.by}${because(event.data.reason)}`;
+    case "rejected":
+      return `Rejected by ${event.data.by}${because(event.data.reason)}`;
+    case "merged":
+      return "Merged into the base";
     case "retried":
       return `Retried by ${event.data.by}${because(event.data.reason)}`;
     case "cancelled":

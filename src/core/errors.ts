@@ -24,7 +24,7 @@ export class GatefleetError extends Error {
 export interface FaultDetails {
   /** A transient fault (429, 5xx, network) is retried. A lasting one (no such program, 401) blocks at once. */
   transient: boolean;
-  origin: "infra" | "model" | "agent";
+  origin: "infra" | "model" | "agent" | "base";
   reason: string;
   retryAfterSeconds?: number;
 }

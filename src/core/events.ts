@@ -18,7 +18,7 @@ const entry = <Type extends string, Shape extends z.ZodRawShape>(type: Type, dat
 /** Built on demand, since only the HTTP API's description needs it at run time. */
 export function eventSchema() {
   const detail = z.discriminatedUnion("type", [
-    entry("submitted", { by: z.string(), base: z.string().nullable() }),
+    entry("submitted", { by: z.string(), base: z.string().nullable(), baseTip: z.string().optional() }),
     entry("recorded", { by: z.string() }),
     entry("claimed", { worker: z.string(), work: z.string(), attempt: z.string() }),
     entry("checked", checkResultSchema.pick({ name: true, outcome: true, durationMs: true }).shape),
@@ -34,6 +34,10 @@ export function eventSchema() {
     entry("taken_over", { worker: z.string(), reason: z.string() }),
     entry("rescued", { reason: z.string(), action: z.string() }),
     entry("blocked", { origin: z.enum(ORIGINS), reason: z.string() }),
+    entry("held", { concerns: z.number() }),
+    entry("accepted", operator),
+    entry("rejected", operator),
+    entry("merged", { baseTip: z.string().optional() }),
     entry("retried", operator),
     entry("cancelled", operator),
   ]);

@@ -10,14 +10,33 @@ export const findingSchema = z.object({
   line: z.int().positive().optional(),
   /** Names the finding in a policy's waivers. */
   fingerprint: z.string().optional(),
+  /** The test that it is about. */
+  test: z.string().optional(),
 });
 export type Finding = z.infer<typeof findingSchema>;
+
+/** A sign that the change passed by weakening its tests. Only a person can tell that from an intended change. */
+export const concernSchema = z.object({
+  /** A test's name, or the files of the harness. */
+  test: z.string(),
+  /** What the base expected. */
+  expected: z.string(),
+  happened: z.string(),
+});
+export type Concern = z.infer<typeof concernSchema>;
+
+export const taskConcernSchema = concernSchema.extend({ check: z.string() });
+export type TaskConcern = z.infer<typeof taskConcernSchema>;
+
+export const describeConcern = ({ test, expected, happened }: Concern): string =>
+  `${test}: ${expected} ${happened}`;
 
 export const checkResultSchema = z.object({
   name: z.string(),
   outcome: z.enum(["passed", "failed", "broken", "skipped"]),
   durationMs: z.number(),
   findings: z.array(findingSchema),
+  concerns: z.array(concernSchema).optional(),
   /** Why the check is broken or skipped. */
   reason: z.string().optional(),
   /** A shell line that shows the findings again. */
@@ -28,7 +47,7 @@ export const checkResultSchema = z.object({
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
 /** A check's judgement of a change. */
-export type Judgement = Pick<CheckResult, "findings" | "reproduce" | "tokens"> & {
+export type Judgement = Pick<CheckResult, "findings" | "concerns" | "reproduce" | "tokens"> & {
   outcome: "passed" | "failed";
 };
 

@@ -1,10 +1,14 @@
-import type { CheckResult } from "./findings.ts";
+import type { CheckResult, Finding } from "./findings.ts";
 import type { Gate } from "./gates.ts";
 import { matchesAny } from "./globs.ts";
 import type { Check, Policy } from "./policy/policy.ts";
 import type { Task } from "./task.ts";
 
 export const SETUP_FAILED = "setup-failed";
+
+/** The name of the result that rejects a change before any check. */
+export const CHANGE_CHECK = "change";
+export const MERGE_CONFLICT = "merge-conflict";
 
 export type RunnableCheck = Exclude<Check, { type: "external" }>;
 
@@ -15,6 +19,8 @@ export interface GateFacts {
   task: Pick<Task, "roundState" | "baseBranch">;
   /** The files that the change touches. Null if there is no repository, or they have not been read. */
   files: { path: string; oldPath?: string }[] | null;
+  /** What rules the change out before any check: a conflict with the base's tip, or junk that it commits. */
+  flaws?: Finding[];
   /** This attempt's results so far. */
   results: CheckResult[];
 }
@@ -29,8 +35,13 @@ export type GateStep = { results: CheckResult[] } & (
 
 /** What a gate does next: run a check, wait for an external one, or give its verdict. */
 export function planGate(facts: GateFacts): GateStep {
-  const { gate, policy, task, files } = facts;
-  if (gate === "qa" && files?.length === 0) return { type: "rejected", results: [emptyChange(task)] };
+  const { gate, policy, task, files, flaws = [] } = facts;
+  const findings = gate === "qa" && files?.length === 0 ? [emptyChange(task)] : flaws;
+  if (findings.length > 0)
+    return {
+      type: "rejected",
+      results: [{ name: CHANGE_CHECK, outcome: "failed", durationMs: 0, findings }],
+    };
 
   const results: CheckResult[] = [];
   for (const check of policy[gate]) {
@@ -80,8 +91,7 @@ function postedResult({ type, name }: Check, { task }: GateFacts): CheckResult |
   return type === "external" && posted ? { ...posted, durationMs: 0 } : undefined;
 }
 
-function emptyChange({ baseBranch }: GateFacts["task"]): CheckResult {
+function emptyChange({ baseBranch }: GateFacts["task"]): Finding {
   const message = `The change has no diff against its merge base with ${baseBranch}.`;
-  const findings = [{ rule: "empty-change", severity: "error" as const, message }];
-  return { name: "change", outcome: "failed", durationMs: 0, findings };
+  return { rule: "empty-change", severity: "error", message };
 }

@@ -14,11 +14,18 @@ export interface Notification {
 export function notificationOf(
   before: Task | undefined,
   { task, rules, events }: Transition,
+  latestRulesId: string,
 ): Notification | null {
   const asked = task.roundState.approval && task.roundState.approval.id !== before?.roundState.approval?.id;
   const moved = task.status !== before?.status || task.round !== before.round || task.head !== before.head;
   if (!moved && !asked) return null;
-  const { submissionPending: _, ...view } = viewOf(task, rules.policy, verdictsIn(events), false);
+  const surroundings = {
+    policy: rules.policy,
+    verdicts: verdictsIn(events),
+    submissionPending: false,
+    latestRulesId,
+  };
+  const { submissionPending: _, ...view } = viewOf(task, surroundings);
   return {
     type: `task.${asked ? "approval_requested" : task.status}`,
     timestamp: new Date(events[0]?.at ?? task.updatedAt).toISOString(),

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { correctionSchema } from "./correction.ts";
 import { type TaskEvent, verdictFields } from "./events.ts";
-import { checkResultSchema } from "./findings.ts";
-import { gateSchema } from "./gates.ts";
+import { checkResultSchema, taskConcernSchema } from "./findings.ts";
+import { GATE_NAMES, gateSchema } from "./gates.ts";
 import type { Policy } from "./policy/policy.ts";
 import { agentOf, ORIGINS, STATUSES, type Task } from "./task.ts";
+import { plural } from "./text.ts";
 
 const verdictSchema = z.object({ gate: gateSchema, round: z.number(), head: z.string(), ...verdictFields });
 export type Verdict = z.infer<typeof verdictSchema>;
@@ -34,12 +35,56 @@ export const taskSummarySchema = z.object({
   round: z.number(),
   waitingOn: z.string().nullable(),
   updatedAt: z.string(),
+  concerns: z.array(taskConcernSchema),
+  /** Who accepted the concerns. */
+  acceptedBy: z.string().nullable(),
+  /** How many warnings the gates that approved this round gave. */
+  warnings: z.number(),
+  waived: z.array(gateSchema),
+  /** It went through the gates under a policy that the project has since replaced. */
+  olderPolicy: z.boolean(),
 });
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
+
+/** `latestRulesId` names the project's present rules. */
+export function summaryOfTask(task: Task, latestRulesId: string | null): TaskSummary {
+  const { projectId, taskId, status, head, round, waitingOn, updatedAt } = task;
+  const { concerns = [], acceptedBy = null, warnings = 0 } = task.roundState;
+  const waived = task.state.waivers?.map(({ gate }) => gate) ?? [];
+  const isThrough = (status === "awaiting_user" || status === "held") && task.source !== "run";
+  const olderPolicy = isThrough && task.rulesId !== latestRulesId;
+  return {
+    projectId,
+    taskId,
+    status,
+    head,
+    round,
+    waitingOn,
+    updatedAt,
+    concerns,
+    acceptedBy,
+    warnings,
+    waived,
+    olderPolicy,
+  };
+}
+
+/** What sets a task apart from a clean pass, in a few words each. */
+export function remarksOn({ concerns, acceptedBy, warnings, waived, olderPolicy }: TaskSummary): string[] {
+  return [
+    concerns.length > 0 &&
+      `${plural(concerns.length, "concern")}${acceptedBy ? ` accepted by ${acceptedBy}` : ""}`,
+    ...waived.map((gate) => `${GATE_NAMES[gate]} waived`),
+    warnings > 0 && plural(warnings, "warning"),
+    olderPolicy && "older policy",
+  ].filter((remark) => remark !== false);
+}
 
 /** A task as the CLI, the library and the HTTP API show it. */
 export const taskViewSchema = taskSummarySchema.extend({
   base: z.string().nullable(),
+  /** Where the base branch stood. The checks ran on its merge with the head. */
+  baseTip: z.string().nullable(),
   baseBranch: z.string().nullable(),
   branch: z.string().nullable(),
   /** The branch that has the head, if a `command` agent made it. */
@@ -53,6 +98,8 @@ export const taskViewSchema = taskSummarySchema.extend({
   /** Results so far of a gate that has no verdict yet. */
   checks: z.array(checkResultSchema),
   verdicts: z.array(verdictSchema),
+  /** Corrections sent for merge conflicts. */
+  conflicts: z.number(),
   tokensUsed: z.number(),
   /** A submission through SQL is queued, so all of this is about to change. */
   submissionPending: z.boolean(),
@@ -60,27 +107,30 @@ export const taskViewSchema = taskSummarySchema.extend({
 });
 export type TaskView = z.infer<typeof taskViewSchema>;
 
+/** What a view shows besides the task's own row. */
+export interface Surroundings {
+  policy: Policy;
+  verdicts: Verdict[];
+  submissionPending: boolean;
+  latestRulesId: string | null;
+}
+
 export function viewOf(
   task: Task,
-  policy: Policy,
-  verdicts: Verdict[],
-  submissionPending: boolean,
+  { policy, verdicts, submissionPending, latestRulesId }: Surroundings,
 ): TaskView {
   const { correction, approval, results } = task.roundState;
   return {
-    projectId: task.projectId,
-    taskId: task.taskId,
-    status: task.status,
-    head: task.head,
+    ...summaryOfTask(task, latestRulesId),
     base: task.base,
+    baseTip: task.baseTip,
     baseBranch: task.baseBranch,
     branch: task.branch,
     fixBranch: task.state.fixBranch ?? null,
-    round: task.round,
     description: task.description,
     agent: agentOf(task, policy).type,
     corrections: { qa: task.qaCorrections, secops: task.secopsCorrections },
-    waitingOn: task.waitingOn,
+    conflicts: task.state.conflicts ?? 0,
     blocked: task.blockedOrigin && { origin: task.blockedOrigin, reason: task.blockedReason ?? "" },
     correction: (task.status !== "cancelled" && correction) || null,
     approval: approval ?? null,
@@ -89,7 +139,6 @@ export function viewOf(
     tokensUsed: task.tokensUsed,
     submissionPending,
     createdAt: task.createdAt,
-    updatedAt: task.updatedAt,
   };
 }
 

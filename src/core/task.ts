@@ -1,5 +1,5 @@
 import type { Correction } from "./correction.ts";
-import type { CheckResult, Judgement } from "./findings.ts";
+import type { CheckResult, Judgement, TaskConcern } from "./findings.ts";
 import type { Gate } from "./gates.ts";
 import type { TaskKey } from "./names.ts";
 import type { Policy } from "./policy/policy.ts";
@@ -8,13 +8,15 @@ export const STATUSES = [
   "awaiting_qa",
   "awaiting_secops",
   "awaiting_correction",
+  "held",
   "awaiting_user",
+  "merged",
   "blocked",
   "cancelled",
 ] as const;
 export type Status = (typeof STATUSES)[number];
 
-export const ORIGINS = ["policy", "infra", "model", "agent"] as const;
+export const ORIGINS = ["policy", "infra", "model", "agent", "base"] as const;
 export type Origin = (typeof ORIGINS)[number];
 
 /** A project's repository and policy at one moment. The id is their hash, so a round can be bound to them. */
@@ -33,8 +35,10 @@ export interface Rules {
 /** What a round judges. */
 export interface Revision {
   head: string;
-  /** The merge base. Null without a repository, like the two branches. */
+  /** The merge base. Null without a repository, like the tip and the two branches. */
   base: string | null;
+  /** Where the base branch stood. Checks run on its merge with the head. A round of format 1 has none, and uses `base`. */
+  baseTip: string | null;
   baseBranch: string | null;
   /** The branch that a command agent may move. */
   branch: string | null;
@@ -71,13 +75,19 @@ export interface RoundState {
   /** Why the last attempt could not finish, while its retry is not yet due. */
   fault?: string;
   /** What the running attempt is waiting for before it can begin. */
-  stalledOn?: "fetch" | "other_jobs";
+  stalledOn?: "fetch" | "other_jobs" | "base_run";
   /** Why a worker left the job to its peers. */
   declined?: string;
   /** The gate at which the task was blocked. */
   blockedAt?: Gate;
   /** The cap's block, if the task was cancelled while under it. */
   cap?: { gate: Gate; reason: string };
+  /** What the gates that approved want a person to look at. */
+  concerns?: TaskConcern[];
+  /** How many warnings those gates gave. */
+  warnings?: number;
+  /** Who accepted the concerns. */
+  acceptedBy?: string;
   /** The head, base or policy was recorded after the cap blocked the task, so no gate has seen them together. */
   unjudged?: boolean;
 }
@@ -98,6 +108,10 @@ export interface TaskState {
   fixBranch?: string;
   /** The value of `tokensUsed` at the last `retry`, from which the budget counts. */
   budgetFrom?: number;
+  /** Corrections sent for merge conflicts, which neither gate counts. */
+  conflicts?: number;
+  /** The time of the last `retry`. No run from before it is reused. */
+  retriedAt?: string;
   /** Gates that an operator waived for the current head, base and policy. */
   waivers?: Waiver[];
 }
@@ -130,6 +144,12 @@ export interface Task extends TaskKey, Revision {
 export function gateOf({ status }: Pick<Task, "status">): Gate | null {
   return status === "awaiting_qa" ? "qa" : status === "awaiting_secops" ? "secops" : null;
 }
+
+export const hasPassed = ({ status }: Pick<Task, "status">): boolean =>
+  status === "awaiting_user" || status === "merged";
+
+export const tipOf = ({ base, baseTip }: Pick<Revision, "base" | "baseTip">): string | null =>
+  baseTip ?? base;
 
 export function agentOf(task: Pick<Task, "source">, policy: Policy): Policy["agent"] {
   return task.source === "fork" ? { type: "external" } : policy.agent;

@@ -8,7 +8,11 @@ import { firstLine, plural } from "./text.ts";
 /** Finishes the sentence "The task is waiting on …". Null when it waits on nothing. */
 export function describeWait(state: State): string | null {
   const { task, cycle } = state;
-  if (task.status === "cancelled") return null;
+  if (task.status === "cancelled" || task.status === "merged") return null;
+  if (task.status === "held")
+    return `a person, to accept or reject ${plural(task.roundState.concerns?.length ?? 0, "concern")} about the tests`;
+  if (task.blockedOrigin === "base")
+    return `the base, to be mended: ${firstLine(task.blockedReason ?? "", 300)}`;
   if (task.status === "awaiting_user") return "a person, to take the change";
   if (task.status === "blocked") {
     return `an operator, to retry, override or cancel: ${firstLine(task.blockedReason ?? "", 300)}`;
@@ -21,6 +25,7 @@ export function describeWait(state: State): string | null {
   if (cycle?.attempt && stalledOn === "other_jobs") {
     return `${cycle.workerId}, to finish its other jobs: after losing ${plural(cycle.losses, "worker")}, the change runs alone`;
   }
+  if (cycle?.attempt && stalledOn === "base_run") return "a run on the base, which another task has started";
   if (approval) return `a person, to approve or deny ${JSON.stringify(firstLine(approval.command, 200))}`;
   if (cycle?.parked) return `the result of the external check "${cycle.subagent}"`;
   if (correction && (!cycle || cycle.attempt)) {

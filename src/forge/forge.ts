@@ -24,6 +24,8 @@ export interface ForgeRepository {
   readPullRequest(number: number): Promise<PullRequest>;
   /** The most recently updated come first. Pages are fetched as they are needed. */
   listPullRequests(state: "open" | "closed"): AsyncIterable<PullRequest>;
+  /** The logins whose latest review of a pull request approves this commit, and has not been dismissed. */
+  listApprovers(number: number, commit: string): Promise<string[]>;
   /** Shows a summary on a commit under a name, unless it is there already. */
   putStatus(commit: string, name: string, summary: Summary): Promise<void>;
   /** Creates or updates a project's one comment on a pull request. */

@@ -4,12 +4,16 @@ import { putComment } from "./api/comment.ts";
 import { putCommitStatus } from "./api/commit-status.ts";
 import { readToken } from "./api/credentials.ts";
 import { listPullRequests, readPullRequest } from "./api/pulls.ts";
+import { listApprovers } from "./api/reviews.ts";
 import { hmacVerifier, payloadOf, readPullRequestEvent } from "./api/webhook.ts";
 import type { Forge } from "./forge.ts";
 
 const PAGE_SIZE = { parameter: "limit", items: 50 };
 /** `edited` includes a change of the target branch. */
-const ACTIONS = ["opened", "reopened", "closed", "edited", "synchronized"];
+const EVENTS = new Map([
+  ["pull_request", ["opened", "reopened", "closed", "edited", "synchronized"]],
+  ["pull_request_approved", ["reviewed"]],
+]);
 
 export const gitea: Forge = {
   name: "Gitea",
@@ -21,6 +25,7 @@ export const gitea: Forge = {
     return {
       readPullRequest: (number) => readPullRequest(client, number),
       listPullRequests: (state) => listPullRequests(client, { state, sort: "recentupdate" }),
+      listApprovers: (number, commit) => listApprovers(client, number, commit),
       putStatus: (commit, name, summary) => putCommitStatus(client, commit, name, summary),
       putComment: (number, projectId, summary) => putComment(client, number, projectId, summary),
       gitAuthorization: (url) => client.gitAuthorization(url),
@@ -30,5 +35,5 @@ export const gitea: Forge = {
   signatureHeader: "X-Gitea-Signature",
   // Gitea signs the JSON alone, even when it sends it inside a form.
   verifyWebhook: (request) => hmacVerifier(request.headers.get(gitea.signatureHeader), payloadOf(request)),
-  readWebhook: (request) => readPullRequestEvent(request, "x-gitea-event", ACTIONS),
+  readWebhook: (request) => readPullRequestEvent(request, "x-gitea-event", EVENTS),
 };

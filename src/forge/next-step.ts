@@ -11,7 +11,9 @@ export type PullRequestTask = Pick<Task, "taskId" | "status" | "head" | "baseBra
 };
 
 export type ReconcileStep =
-  { type: "submit"; source: Source; reopen: boolean } | { type: "cancel"; reason: string };
+  | { type: "submit"; source: Source; reopen: boolean }
+  | { type: "cancel"; reason: string }
+  | { type: "merged"; head: string };
 
 export const branchNameOf = (ref: string): string => ref.replace(/^refs\/heads\//, "");
 
@@ -31,11 +33,12 @@ export function nextStep(
     return { type: "submit", source: pull.branch === null ? "fork" : "forge", reopen };
   }
 
-  if (!task || task.status === "cancelled" || task.source === "direct") return null;
+  if (!task || task.status === "cancelled" || task.status === "merged" || task.source === "direct")
+    return null;
   if (pull.target !== base) return cancel(`The pull request does not target ${base}.`);
   if (pull.state === "closed") return cancel("The pull request was closed.");
   return current && task.status === "awaiting_user"
-    ? null
+    ? { type: "merged", head: task.head }
     : cancel("The pull request was merged without a pass.");
 }
 

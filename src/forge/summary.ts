@@ -1,4 +1,4 @@
-import { type Finding, isError, placeOf } from "../core/findings.ts";
+import { describeConcern, type Finding, isError, placeOf } from "../core/findings.ts";
 import { GATE_NAMES } from "../core/gates.ts";
 import type { TaskView, Verdict } from "../core/task-view.ts";
 import { clip, plural, shortCommit } from "../core/text.ts";
@@ -6,9 +6,11 @@ import { clip, plural, shortCommit } from "../core/text.ts";
 /** GitHub refuses a comment or a check run's summary past 65,535. */
 const MAX_BYTES = 60_000;
 const MAX_MESSAGE_CHARS = 2000;
+const MAX_CONCERNS = 5;
 const MAX_EARLIER_VERDICTS = 10;
 
-export type SummaryState = "pending" | "passed" | "failed" | "broken" | "cancelled";
+/** `waiting` has a result to tell, but is neither green nor red until a person or the base has moved. */
+export type SummaryState = "pending" | "waiting" | "passed" | "failed" | "broken" | "cancelled";
 
 /** A task's result, as the forge shows it in a status and a comment. */
 export interface Summary {
@@ -38,7 +40,11 @@ export function summaryOf(task: TaskView, publicUrl: string | undefined): Summar
   const opening = [
     `### gatefleet: ${title}`,
     `Commit \`${shortCommit(task.head)}\`, round ${task.round}.${url ? ` [Details and logs](<${url}>)` : ""}`,
+    ...(task.baseTip && task.baseTip !== task.base
+      ? [`Judged merged with its base at \`${shortCommit(task.baseTip)}\`.`]
+      : []),
     ...tabulate(verdicts),
+    ...describeConcerns(task),
     ...verdicts.flatMap(({ note }) => (note ? quote(note) : [])),
     // Only the policy's reason is shown. Other reasons may name our hosts and settings, and a pull request may be public.
     ...(task.blocked?.origin === "policy" ? [quote(task.blocked.reason)] : []),
@@ -69,22 +75,50 @@ function stateAndTitleOf(task: TaskView, verdicts: Verdict[], findings: Finding[
       return ["pending", `Waiting for ${task.status === "awaiting_qa" ? GATE_NAMES.qa : GATE_NAMES.secops}`];
     case "awaiting_correction":
       return ["failed", rejection ?? "Rejected"];
+    case "held":
+      return [
+        "waiting",
+        `Held for a person, with ${plural(task.concerns.length, "concern")} about the tests`,
+      ];
+    case "merged":
     case "awaiting_user": {
       const waived = verdicts
         .filter(({ verdict }) => verdict === "overridden")
         .map(({ gate }) => GATE_NAMES[gate]);
+      const exceptions = [
+        ...(waived.length > 0 ? [`${waived.join(" and ")} waived`] : []),
+        ...(task.concerns.length > 0 ? [`${plural(task.concerns.length, "concern")} accepted`] : []),
+      ];
       const title =
-        waived.length > 0 ? `Passed, with ${waived.join(" and ")} waived` : "Passed QA and SecOps";
+        exceptions.length > 0 ? `Passed, with ${exceptions.join(" and ")}` : "Passed QA and SecOps";
       return ["passed", findings.length > 0 ? `${title} (${plural(findings.length, "warning")})` : title];
     }
     case "blocked":
       if (task.blocked?.origin === "policy")
         return ["failed", "Out of corrections; an operator must retry or override"];
+      if (task.blocked?.origin === "base")
+        return ["waiting", "The base fails in the same way; waiting for it to be mended"];
       if (rejection) return ["failed", `${rejection}; the agent could not fix it`];
       return ["broken", "Could not be judged; an operator must look"];
     case "cancelled":
       return ["cancelled", "Cancelled"];
   }
+}
+
+function describeConcerns({ status, concerns, acceptedBy, correction }: TaskView): string[] {
+  // A person's rejection is in no verdict.
+  if (status === "awaiting_correction" && correction?.findings[0]?.rule === "rejected")
+    return [quote(correction.diagnosis)];
+  if (concerns.length === 0 || status === "cancelled") return [];
+  const shown = concerns.slice(0, MAX_CONCERNS).map((concern) => quote(describeConcern(concern)));
+  const more =
+    concerns.length > MAX_CONCERNS
+      ? [`And ${concerns.length - MAX_CONCERNS} more: see \`gatefleet status\`.`]
+      : [];
+  const opening = acceptedBy
+    ? [quote(`These concerns were accepted by ${acceptedBy}.`)]
+    : ["The change may have weakened its tests. A person must accept or reject that."];
+  return [...opening, ...shown, ...more];
 }
 
 /** A check's name needs no escaping, because the policy allows no backtick or bar in it. */

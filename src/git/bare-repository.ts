@@ -18,8 +18,8 @@ import type { Remote } from "./types.ts";
 // Processes share a cached repository without any lock, so none can wedge another by dying or freezing.
 // Git only adds objects, which is atomic. Refs and marks are written here, by rename. No object is ever dropped.
 
-/** The checked-out bytes are the committed bytes, which are the ones that the diff and the secret scan see. */
-export const NO_CONVERSIONS = "* -text -ident -working-tree-encoding\n";
+/** Line endings are converted as in any clone. Nothing else is, so the text that runs is the text that was scanned. */
+export const ATTRIBUTES = "* -ident -working-tree-encoding\n";
 
 export interface BareRepository {
   gitDir: string;
@@ -38,7 +38,6 @@ export function openBareRepository({ gitDir }: BareRepository): void {
         "config",
         "[core]\n\trepositoryformatversion = 0\n\tbare = true\n\tfsync = objects\n\tfsyncMethod = batch\n",
       ],
-      ["info/attributes", NO_CONVERSIONS],
     ]);
     for (const folder of ["objects/pack", "refs/recent", "pinned"])
       mkdirSync(join(draft, folder), { recursive: true });
@@ -47,6 +46,15 @@ export function openBareRepository({ gitDir }: BareRepository): void {
     rmSync(draft, { recursive: true, force: true });
     if (!existsSync(gitDir)) throw error;
   }
+}
+
+/** Makes the cache's own attributes, which go before a repository's, those of this version. */
+export function writeAttributes({ gitDir }: BareRepository): void {
+  const path = join(gitDir, "info/attributes");
+  if (existsSync(path) && readFileSync(path, "utf8") === ATTRIBUTES) return;
+  const draft = `tmp_${randomUUID()}`;
+  writeFiles(gitDir, [[`info/${draft}`, ATTRIBUTES]]);
+  renameSync(join(gitDir, "info", draft), path);
 }
 
 export function touch(path: string): void {

@@ -7,8 +7,16 @@ export interface DiffEntry {
   /** One for each parent that has the file. */
   oldBlobs: string[];
   blob: string | null;
+  /** The file's mode and object in the first parent and in the commit, as git writes them. All zeros where it is absent. */
+  before: TreeEntry;
+  after: TreeEntry;
   /** A file became a link, or the like. git prints that as two diffs. */
   retyped: boolean;
+}
+
+export interface TreeEntry {
+  mode: string;
+  id: string;
 }
 
 export interface CommitEntries {
@@ -96,6 +104,7 @@ function toEntry(header: string, paths: string[]): DiffEntry {
   const blobs = fields
     .slice(sides, 2 * sides)
     .map((id, side) => (/^1[02]/.test(fields[side] ?? "") ? id : null));
+  const entryAt = (side: number) => ({ mode: fields[side] ?? "", id: fields[sides + side] ?? "" });
   const letter = fields.at(-1)?.[0] ?? "M";
   const [path = "", newPath] = paths;
   const status = STATUSES[letter] ?? "modified";
@@ -103,6 +112,8 @@ function toEntry(header: string, paths: string[]): DiffEntry {
     file: newPath === undefined ? { path, status } : { path: newPath, status, oldPath: path },
     oldBlobs: blobs.slice(0, -1).filter((id) => id !== null),
     blob: blobs.at(-1) ?? null,
+    before: entryAt(0),
+    after: entryAt(sides - 1),
     retyped: letter === "T",
   };
 }

@@ -1,9 +1,10 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { faultOf } from "../core/errors.ts";
+import { faultOf, GatefleetError } from "../core/errors.ts";
 import { ProgramError } from "../process/program.ts";
 import { DiskFullError } from "../process/write-failure.ts";
 import { type BareRepository, isEmpty, isShallow, markFetched } from "./bare-repository.ts";
+import { findPromisor } from "./partial-clone.ts";
 import { queueCall } from "./remote-queue.ts";
 import { explain, runRemote, uploadOptions } from "./remote.ts";
 
@@ -41,7 +42,10 @@ async function tryFetch(
   signal: AbortSignal,
 ): Promise<{ count: number; refusal?: ProgramError }> {
   try {
-    await fetch(bare, commits, signal);
+    await fetch(bare, commits, signal).catch(async (error: unknown) => {
+      if (!(error instanceof ProgramError && (await fetchPromised(bare, commits, signal)))) throw error;
+      await fetch(bare, commits, signal);
+    });
     await markFetched(bare, commits);
     return { count: commits.length };
   } catch (error) {
@@ -51,6 +55,27 @@ async function tryFetch(
       return { count: commits.length, refusal: error };
     throw explained;
   }
+}
+
+/**
+ * A partial clone cannot give the files of its older commits. Those commits come from the remote that promised
+ * them instead, after which the clone has to give only its own. False if the repository is no such clone.
+ */
+async function fetchPromised(bare: BareRepository, commits: string[], signal: AbortSignal): Promise<boolean> {
+  const promisor = await findPromisor(bare.remote, commits, signal);
+  if (!promisor) return false;
+  try {
+    await fetch({ ...bare, remote: promisor.remote }, promisor.commits, signal);
+  } catch (error) {
+    const cause = explain(promisor.remote, error);
+    if (!(cause instanceof GatefleetError)) throw cause;
+    throw new GatefleetError(
+      cause.code,
+      `${bare.remote.url} is a partial clone, and lacks part of its history. ${cause.message}`,
+    );
+  }
+  await markFetched(bare, promisor.commits);
+  return true;
 }
 
 /** What a fetch wrote before the disk filled up would keep it full. Any other fetch that loses its file is tried again. */

@@ -48,7 +48,7 @@ export async function pin(
     );
   }
   if (!isPinned(bare, base)) await markPinned(bare, base);
-  return { head: head.commit, branch: head.branch, baseBranch, base };
+  return { head: head.commit, branch: head.branch, baseBranch, baseTip: baseTip.commit, base };
 }
 
 /** Fetches the commits that are not pinned here, as on a host that did not take the submission. */

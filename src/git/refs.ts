@@ -19,6 +19,13 @@ const spellingsOf = (name: string) =>
 
 export const isCommitId = (name: string) => /^[0-9a-f]{40}$/i.test(name);
 
+/** No fetch moves origin/HEAD. So a clone that has followed a rename of master to main still has it at a frozen origin/master. */
+export const wasRenamedToMain = (originHead: string | undefined, has: (ref: string) => boolean): boolean =>
+  originHead === "master" &&
+  !has("refs/heads/master") &&
+  has("refs/heads/main") &&
+  has("refs/remotes/origin/main");
+
 /** Asks the remote about some names, and about its default branch. */
 export async function lookUp(remote: Remote, names: string[], signal?: AbortSignal): Promise<Names> {
   const { refs, headBranch, defaults } = await (isLocal(remote) ? readLocal : readNetwork)(
@@ -69,7 +76,11 @@ async function readLocal(remote: Remote, names: string[], signal?: AbortSignal) 
       stdin: asked.map((name) => `${name}^{commit}\n`).join(""),
       signal,
     }),
-    callLocal(remote, ["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD"], { signal }),
+    callLocal(
+      remote,
+      ["for-each-ref", format, "refs/heads", "refs/remotes/origin/HEAD", "refs/remotes/origin/main"],
+      { signal },
+    ),
   ]).catch((error: unknown) => {
     throw explain(remote, error);
   });
@@ -95,6 +106,7 @@ async function readLocal(remote: Remote, names: string[], signal?: AbortSignal) 
     originBranch = target.slice("refs/remotes/origin/".length);
     refs.set(`origin/${originBranch}`, commit);
   }
+  if (wasRenamedToMain(originBranch, (ref) => refs.has(ref))) originBranch = "main";
   // In a working tree, HEAD is whatever someone is working on, so it comes last.
   const defaults = existsSync(join(remote.url, ".git"))
     ? [originBranch, originBranch && `origin/${originBranch}`, ...USUAL_DEFAULTS, headBranch]

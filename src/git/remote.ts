@@ -132,6 +132,8 @@ export function uploadOptions(remote: Remote): string[] {
 export interface Listing {
   /** Object ids by full ref name. An annotated tag gives its commit. */
   refs: ReadonlyMap<string, string>;
+  /** The same, but an annotated tag gives its own object. */
+  objects: ReadonlyMap<string, string>;
   /** The branch that HEAD names. */
   headBranch: string | undefined;
 }
@@ -152,7 +154,10 @@ async function list(remote: Remote, patterns: string[], signal: AbortSignal): Pr
   const text = await runRemote(remote, args, { signal }).catch((error: unknown) => {
     throw explain(remote, error);
   });
-  const refs = new Map<string, string>();
-  for (const [, id = "", name = ""] of text.matchAll(/^([0-9a-f]+)\t(.+?)(?:\^\{\})?$/gm)) refs.set(name, id);
-  return { refs, headBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(text)?.[1] };
+  const [refs, objects] = [new Map<string, string>(), new Map<string, string>()];
+  for (const [, id = "", name = "", peeled] of text.matchAll(/^([0-9a-f]+)\t(.+?)(\^\{\})?$/gm)) {
+    refs.set(name, id);
+    if (!peeled) objects.set(name, id);
+  }
+  return { refs, objects, headBranch: /^ref: refs\/heads\/(.+)\tHEAD$/m.exec(text)?.[1] };
 }

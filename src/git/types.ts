@@ -11,6 +11,7 @@ export interface Pinned {
   /** The branch that `head` named, if it named one. */
   branch: string | null;
   baseBranch: string;
+  baseTip: string;
   /** The merge base of the two. */
   base: string;
 }

@@ -2,7 +2,18 @@ import { z } from "zod";
 import { eventSchema } from "../core/events.ts";
 import { gateSchema } from "../core/gates.ts";
 import { idSchema } from "../core/names.ts";
-import { cancel, override, overrideFields, reasonFields, retry } from "../operations/actions.ts";
+import { TREES } from "../core/test-runs/report.ts";
+import {
+  accept,
+  acceptFields,
+  cancel,
+  override,
+  overrideFields,
+  reasonFields,
+  reject,
+  rejectFields,
+  retry,
+} from "../operations/actions.ts";
 import { postResult, resultFields } from "../operations/post-result.ts";
 import { submissionSchema, submit } from "../operations/submit.ts";
 import { getEvents, getLogs, listTasks, taskFilterSchema } from "../operations/tasks.ts";
@@ -22,6 +33,7 @@ const logSchema = z.object({
   round: z.number(),
   gate: gateSchema,
   name: z.string(),
+  tree: z.enum(TREES),
   output: z.string(),
   at: z.string(),
 });
@@ -117,7 +129,9 @@ export const TASK_ROUTES: GuardedRoute[] = [
         name: request.c.req.param("name"),
       }),
   },
-  action("retry", "Judge a blocked or rejected task again.", retry, reasonFields),
+  action("retry", "Judge a task again, against the base as it stands now.", retry, reasonFields),
   action("cancel", "Stop a task.", cancel, reasonFields),
   action("override", "Waive the gate that holds one commit.", override, overrideFields),
+  action("accept", "Pass a held commit, despite its concerns.", accept, acceptFields),
+  action("reject", "Send a held or passed commit back to its agent.", reject, rejectFields),
 ];

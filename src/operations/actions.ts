@@ -6,6 +6,7 @@ import { parseInput, refSchema, type TaskKey, taskKeySchema } from "../core/name
 import { namesHead, type TaskView } from "../core/task-view.ts";
 import { type Approval, readApprovals } from "../store/read-tasks.ts";
 import { sweep } from "../store/sweep.ts";
+import { followBases, pinAgain } from "./follow-bases.ts";
 import { authorize, type Caller, projectFilterSchema } from "./permissions.ts";
 import type { Services } from "./services.ts";
 import { getTask } from "./tasks.ts";
@@ -19,8 +20,10 @@ export const overrideFields = {
   gate: gateSchema.optional(),
 };
 
+export const acceptFields = { head: refSchema, ...reasonFields };
+export const rejectFields = { head: refSchema, reason: reasonSchema.min(1, "the agent needs a reason") };
+
 const actionSchema = taskKeySchema.extend(reasonFields);
-const overrideSchema = taskKeySchema.extend(overrideFields);
 const answerSchema = z.object({ id: z.uuid("must be an id from `gatefleet approvals`"), ...reasonFields });
 
 /** Internal: it checks no permission. Applies an input and returns the task as it then stands. */
@@ -36,7 +39,8 @@ export async function act(
 export async function retry(services: Services, caller: Caller, input: unknown): Promise<TaskView> {
   const { reason, ...key } = parseInput(actionSchema, input);
   authorize(caller, "controlTask", key.projectId);
-  return act(services, key, { type: "retry", by: caller.name, reason });
+  const revision = await pinAgain(services, key);
+  return act(services, key, { type: "retry", by: caller.name, reason, revision });
 }
 
 export async function cancel(services: Services, caller: Caller, input: unknown): Promise<TaskView> {
@@ -45,18 +49,42 @@ export async function cancel(services: Services, caller: Caller, input: unknown)
   return act(services, key, { type: "cancel", by: caller.name, reason });
 }
 
-export async function override(services: Services, caller: Caller, input: unknown): Promise<TaskView> {
-  const { head: given, reason, gate, ...key } = parseInput(overrideSchema, input);
-  authorize(caller, "controlTask", key.projectId);
-  const { head } = await getTask(services, key);
-  return act(services, key, {
-    type: "override",
-    head: namesHead(given, head) ? head : given,
-    gate,
-    by: caller.name,
-    reason,
-  });
-}
+/** An action on one commit of a task, which the caller may name by an abbreviation. */
+const onCommit =
+  <Fields extends TaskKey & { head: string }>(
+    schema: z.ZodType<Fields>,
+    toInput: (fields: Fields, by: string) => Input,
+  ) =>
+  async (services: Services, caller: Caller, input: unknown): Promise<TaskView> => {
+    const fields = parseInput(schema, input);
+    authorize(caller, "controlTask", fields.projectId);
+    const { head } = await getTask(services, fields);
+    return act(
+      services,
+      fields,
+      toInput(namesHead(fields.head, head) ? { ...fields, head } : fields, caller.name),
+    );
+  };
+
+export const override = onCommit(taskKeySchema.extend(overrideFields), ({ head, gate, reason }, by) => ({
+  type: "override",
+  head,
+  gate,
+  reason,
+  by,
+}));
+export const accept = onCommit(taskKeySchema.extend(acceptFields), ({ head, reason }, by) => ({
+  type: "accept",
+  head,
+  reason,
+  by,
+}));
+export const reject = onCommit(taskKeySchema.extend(rejectFields), ({ head, reason }, by) => ({
+  type: "reject",
+  head,
+  reason,
+  by,
+}));
 
 export async function listApprovals(
   { store }: Services,
@@ -88,8 +116,10 @@ function within(scope: string | null, approvals: Approval[]): Approval[] {
   return approvals.filter(({ projectId }) => scope === null || projectId === scope);
 }
 
-/** One sweep, now. */
-export async function rescue({ store }: Services, caller: Caller) {
+/** One sweep and one look at the bases, now. */
+export async function rescue(services: Services, caller: Caller) {
   authorize(caller, "rescue");
-  return sweep(store);
+  const report = await sweep(services.store);
+  await followBases(services, new AbortController().signal);
+  return report;
 }

@@ -1,7 +1,7 @@
 import type { TaskKey } from "../core/names.ts";
 import type { Revision, Rules } from "../core/task.ts";
 import { clip } from "../core/text.ts";
-import type { PullRequest } from "../forge/forge.ts";
+import type { ForgeRepository, PullRequest } from "../forge/forge.ts";
 import { BY_FORGE, nextStep } from "../forge/next-step.ts";
 import { readFollowed } from "../store/pull-requests.ts";
 import type { Services } from "./services.ts";
@@ -21,8 +21,8 @@ export async function followPullRequest(
   const [known] = await readFollowed(db, key.projectId, [key.taskId]);
   const step = nextStep(pull, known, rules.policy);
   if (!step) return;
-  if (step.type === "cancel") {
-    await committer.commit({ key, input: { ...step, by: BY_FORGE } });
+  if (step.type !== "submit") {
+    await committer.commit({ key, input: step.type === "cancel" ? { ...step, by: BY_FORGE } : step });
     return;
   }
 
@@ -36,6 +36,30 @@ export async function followPullRequest(
       pin: (latest) => pinTip(services, latest, pull, signal),
     },
   );
+}
+
+/** Accepts a held commit that one of the policy's acceptors has approved on the forge. */
+export async function followApprovals(
+  { store }: Services,
+  key: TaskKey,
+  pull: PullRequest,
+  { policy }: Rules,
+  repository: ForgeRepository,
+): Promise<void> {
+  const acceptors = policy.forge?.acceptors?.map((login) => login.toLowerCase());
+  if (!acceptors?.length) return;
+  const [task] = await readFollowed(store.db, key.projectId, [key.taskId]);
+  if (task?.status !== "held") return;
+  const approvers = await repository.listApprovers(pull.number, task.head);
+  const login = approvers.find((approver) => acceptors.includes(approver.toLowerCase()));
+  if (!login) return;
+  const input = {
+    type: "accept" as const,
+    head: task.head,
+    by: `${login} on the forge`,
+    reason: "an approving review",
+  };
+  await store.committer.commit({ key, input });
 }
 
 async function pinTip(

@@ -6,7 +6,7 @@ import { getFleet } from "./overview.ts";
 import type { Caller } from "./permissions.ts";
 import type { Services } from "./services.ts";
 
-const OPEN_STATUSES: Status[] = ["awaiting_qa", "awaiting_secops", "awaiting_correction", "blocked"];
+const OPEN_STATUSES: Status[] = ["awaiting_qa", "awaiting_secops", "awaiting_correction", "held", "blocked"];
 const CHECK_BUCKETS_SECONDS = [0.1, 0.5, 2, 10, 30, 120, 300, 900];
 
 const counterIn =

@@ -7,14 +7,14 @@ import { type Summary, summaryOf, type SummaryState } from "../forge/summary.ts"
 import { pullNumberOf } from "../forge/task-id.ts";
 import { readPreviousHead, readSharing } from "../store/pull-requests.ts";
 import { listProjects } from "../store/rules.ts";
-import { followPullRequest } from "./follow-pull-request.ts";
+import { followApprovals, followPullRequest } from "./follow-pull-request.ts";
 import type { Services } from "./services.ts";
 import { getTask, viewOfRecord } from "./tasks.ts";
 
 export { syncPullRequests } from "./sync-pull-requests.ts";
 
 /** When several pull requests are at one commit, its status shows the state that is first in this list. */
-const PRECEDENCE: SummaryState[] = ["failed", "broken", "pending", "passed"];
+const PRECEDENCE: SummaryState[] = ["failed", "broken", "waiting", "pending", "passed"];
 
 /**
  * Reconciles a pull request: updates the task from the pull request's present state, then shows the task's
@@ -38,7 +38,10 @@ export async function publishPullRequest(
 
   const settings = rules.policy.forge;
   const repository = FORGES[settings.type].open(rules.repo, settings, signal);
-  await followPullRequest(services, key, await repository.readPullRequest(number), rules, signal);
+  const pull = await repository.readPullRequest(number);
+  // An approval comes first, since the pull request may have been merged right after it.
+  await followApprovals(services, key, pull, rules, repository);
+  await followPullRequest(services, key, pull, rules, signal);
   const record = await store.readRecord(key);
   if (!record.task?.baseBranch) return;
 

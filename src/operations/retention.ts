@@ -6,6 +6,8 @@ import type { Services } from "./services.ts";
 const BUDGET_MS = 15_000;
 /** Nothing is this old, and Postgres cannot count back much further. */
 const FOR_EVER_DAYS = 1_000_000;
+/** A stored run only saves running it again, and may name every test of a repository. */
+const RUN_REPORT_DAYS = 7;
 
 /** Removes what has outlived its retention, and returns how much of each kind that was. */
 export async function applyRetention({ store, config }: Services, signal: AbortSignal) {
@@ -26,6 +28,7 @@ export async function applyRetention({ store, config }: Services, signal: AbortS
     deliveries: await purge(retention.purgeDeliveries, config.logRetentionDays),
     submissions: await purge(retention.purgeSubmissions, config.logRetentionDays),
   };
+  await purge(retention.purgeRunReports, Math.min(config.logRetentionDays, RUN_REPORT_DAYS));
   await deleteExpiredTokens(store.db);
   await retention.deleteUnusedTaskLocks(store.db);
   if (Object.values(removed).some(Boolean)) store.logger?.info(removed, "retention removed rows");

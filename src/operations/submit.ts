@@ -56,7 +56,8 @@ export async function submit(
   // Only the caller's transaction can read what it has just written, so that is added to what others can.
   const history = isNew ? undefined : await store.readRecord(task);
   const verdicts = [...(history?.verdicts ?? []), ...verdictsIn(events)];
-  return viewOf(task, rules.policy, verdicts, history?.submission?.state === "pending");
+  const submissionPending = history?.submission?.state === "pending";
+  return viewOf(task, { policy: rules.policy, verdicts, submissionPending, latestRulesId: rules.id });
 }
 
 /** Internal: it checks no permission. Users call `submit`. */
@@ -133,6 +134,6 @@ export async function pinRevision(
 ): Promise<Revision> {
   if (repo !== null)
     return (await services.repository(repo, policy)).pin({ head, base: base ?? policy.base }, signal);
-  if (base === undefined) return { head, base: null, baseBranch: null, branch: null };
+  if (base === undefined) return { head, base: null, baseTip: null, baseBranch: null, branch: null };
   throw new GatefleetError("invalid", "The project has no repository, so a submission can have no base.");
 }

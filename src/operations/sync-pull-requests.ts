@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf } from "../core/errors.ts";
 import type { Rules } from "../core/task.ts";
 import type { ForgeRepository, PullRequest } from "../forge/forge.ts";
 import { FORGES } from "../forge/forges.ts";
@@ -11,7 +10,8 @@ import {
   readUnfinished,
   readUnpublished,
 } from "../store/pull-requests.ts";
-import { listProjects, type Project } from "../store/rules.ts";
+import type { Project } from "../store/rules.ts";
+import { forEachProject } from "./each-project.ts";
 import type { Services } from "./services.ts";
 
 /** Each forge's projects start this far apart, so that a large fleet does not flood it. */
@@ -20,11 +20,8 @@ const START_INTERVAL_MS = 75;
 const FIRST_LOOK_BACK_MS = 7 * 24 * 3600_000;
 /** Each sync looks this far behind the last, because the forge's clock may differ and its lists may lag. */
 const OVERLAP_MS = 15 * 60_000;
-/** The longest wait for slow projects, however long the tick's interval is. */
-const MAX_WAIT_MS = 3600_000;
 
 interface SyncState {
-  running: boolean;
   /** The start of the last sync that left no closed pull request to reconcile. */
   syncedAtMs?: number;
 }
@@ -32,49 +29,25 @@ interface SyncState {
 /** By project. The state is kept with the rules, so that a changed project starts afresh. */
 const states = new WeakMap<Rules, Map<string, SyncState>>();
 
-/**
- * Queues the reconciling of each pull request that disagrees with its task. It fetches no commit itself.
- *
- * No project waits for another's answer. So that the next tick is on time, this returns after half of the
- * tick's interval at most. A slower project then goes on until it ends or `signal` aborts, and is skipped meanwhile.
- */
-export async function syncPullRequests(services: Services, signal: AbortSignal): Promise<void> {
-  const { store, config } = services;
+/** Queues the reconciling of each pull request that disagrees with its task. It fetches no commit itself. */
+export function syncPullRequests(services: Services, signal: AbortSignal): Promise<void> {
   const countByApiUrl = new Map<string, number>();
-
-  async function sync(project: Project): Promise<void> {
-    const { repo, policy, unreadable } = project.rules;
-    if (!repo || !policy.forge || unreadable) return;
-    const state = stateOf(project);
-    if (state.running) return;
-    state.running = true;
-    try {
-      const forge = FORGES[policy.forge.type];
-      const { apiUrl } = forge.addressOf(repo, policy.forge);
-      const position = countByApiUrl.get(apiUrl) ?? 0;
-      countByApiUrl.set(apiUrl, position + 1);
-      // A derived signal for each project keeps Node from warning of too many listeners on one.
-      await sleep(position * START_INTERVAL_MS, undefined, { signal: AbortSignal.any([signal]) });
-      await syncProject(services, project, forge.open(repo, policy.forge, signal), state);
-    } catch (error) {
-      if (!signal.aborted)
-        store.logger?.warn({ project: project.id }, `pull requests not checked: ${messageOf(error)}`);
-    } finally {
-      state.running = false;
-    }
-  }
-
-  const projects = await listProjects(store);
-  const waitMs = Math.min((config.rescueIntervalSeconds * 1000) / 2, MAX_WAIT_MS);
-  const timer = new AbortController();
-  await Promise.race([Promise.all(projects.map(sync)), sleep(waitMs, undefined, { signal: timer.signal })]);
-  timer.abort();
-  signal.throwIfAborted();
+  return forEachProject(services, "pull requests not checked", signal, async (project) => {
+    const { repo, policy } = project.rules;
+    if (!repo || !policy.forge) return;
+    const forge = FORGES[policy.forge.type];
+    const { apiUrl } = forge.addressOf(repo, policy.forge);
+    const position = countByApiUrl.get(apiUrl) ?? 0;
+    countByApiUrl.set(apiUrl, position + 1);
+    // A derived signal for each project keeps Node from warning of too many listeners on one.
+    await sleep(position * START_INTERVAL_MS, undefined, { signal: AbortSignal.any([signal]) });
+    await syncProject(services, project, forge.open(repo, policy.forge, signal), stateOf(project));
+  });
 }
 
 function stateOf({ id, rules }: Project): SyncState {
   const byProject = states.get(rules) ?? new Map<string, SyncState>();
-  const state = byProject.get(id) ?? { running: false };
+  const state = byProject.get(id) ?? {};
   states.set(rules, byProject.set(id, state));
   return state;
 }
@@ -99,8 +72,9 @@ async function syncProject(
   const tasks = new Map(followed.map((task) => [task.taskId, task]));
   const differing = [...pulls].filter(([taskId, pull]) => nextStep(pull, tasks.get(taskId), policy));
   const taskIds = new Set(differing.map(([taskId]) => taskId));
-  for (const { taskId } of await readUnfinished(store.db, projectId)) {
-    if (!pulls.has(taskId)) taskIds.add(taskId);
+  for (const { taskId, status } of await readUnfinished(store.db, projectId)) {
+    // A list of pull requests does not show their reviews.
+    if (!pulls.has(taskId) || (status === "held" && policy.forge?.acceptors)) taskIds.add(taskId);
   }
   for (const { taskId } of await readUnpublished(store.db, projectId)) {
     if (pulls.has(taskId)) taskIds.add(taskId);

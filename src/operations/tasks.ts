@@ -28,10 +28,15 @@ export async function viewOfRecord(
   key: TaskKey,
   record?: read.TaskRecord,
 ): Promise<TaskView> {
-  const { task, verdicts, submission } = record ?? {};
+  const { task, verdicts = [], submission, latestRulesId = null } = record ?? {};
   if (task) {
     const { policy } = await store.rules.get(task.rulesId);
-    return viewOf(task, policy, verdicts ?? [], submission?.state === "pending");
+    return viewOf(task, {
+      policy,
+      verdicts,
+      submissionPending: submission?.state === "pending",
+      latestRulesId,
+    });
   }
   if (submission?.state === "refused") throw refusedSubmission(key, submission);
   if (!(await hasProject(store.db, key.projectId))) throw unknownProject(key.projectId);

@@ -5,8 +5,7 @@ import { deliveries } from "../../db/schema.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import type { TaskKey } from "../core/names.ts";
 import { notificationOf } from "../core/notifications.ts";
-import type { Policy } from "../core/policy/policy.ts";
-import type { Task } from "../core/task.ts";
+import type { Rules, Task } from "../core/task.ts";
 import { backgroundJob, type NewJob } from "./queue.ts";
 
 export type Delivery = typeof deliveries.$inferSelect;
@@ -20,11 +19,11 @@ export const FORGE_TARGET = "forge";
 export const notifyJobOf = ({ projectId, taskId, target }: Stream): NewJob =>
   backgroundJob("gate-notify", { projectId, taskId, target });
 
-/** `policy` is the project's current one: a receiver that has moved must not be called at its old address. */
-export function deliveriesOf(before: Task | undefined, after: Transition, policy: Policy): Delivery[] {
+/** The rules are the project's current ones: a receiver that has moved must not be called at its old address. */
+export function deliveriesOf(before: Task | undefined, after: Transition, { id, policy }: Rules): Delivery[] {
   const { projectId, taskId, seq, source } = after.task;
   const onForge = policy.forge && (source === "forge" || source === "fork");
-  const payload = policy.notify.length > 0 || onForge ? notificationOf(before, after) : null;
+  const payload = policy.notify.length > 0 || onForge ? notificationOf(before, after, id) : null;
   if (!payload) return [];
   const targets = [...policy.notify, ...(onForge ? [{ url: FORGE_TARGET, secretEnv: null }] : [])];
   const times = { queuedAt: payload.timestamp, dueAt: payload.timestamp };

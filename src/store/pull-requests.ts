@@ -27,9 +27,15 @@ export const readFollowed = query((db, projectId: string, taskIds: string[]) => 
 
 /** Pull requests that have neither passed nor been cancelled. */
 export const readUnfinished = query((db, projectId: string) => {
-  const isOpen = inArray(status, ["awaiting_qa", "awaiting_secops", "awaiting_correction", "blocked"]);
+  const isOpen = inArray(status, [
+    "awaiting_qa",
+    "awaiting_secops",
+    "awaiting_correction",
+    "held",
+    "blocked",
+  ]);
   return db
-    .select({ taskId })
+    .select({ taskId, status })
     .from(tasks)
     .where(and(isPullRequestOf(projectId), isOpen));
 });

@@ -7,7 +7,7 @@ import type { TaskEvent } from "../core/events.ts";
 import type { Gate } from "../core/gates.ts";
 import type { TaskKey } from "../core/names.ts";
 import type { Status, Task } from "../core/task.ts";
-import { type TaskSummary, type Verdict, verdictOf } from "../core/task-view.ts";
+import { summaryOfTask, type TaskSummary, type Verdict, verdictOf } from "../core/task-view.ts";
 import { taskRows } from "./task-rows.ts";
 
 /** A task, its verdicts, and its latest submission through SQL unless that was applied. */
@@ -31,9 +31,11 @@ const selectRecords = queryForKeys((db) => {
     .as("latest");
   // As a subquery, each task is looked up by its key. A join that was planned on a small table would scan it.
   const task = db.select({ row: taskRows.packed }).from(tasks).where(isTask(tasks, asked));
+  const project = db.select({ id: projects.rulesId }).from(projects).where(eq(projects.id, asked.projectId));
   return db
     .select({
       task: sql`${task}`.mapWith((row: unknown[]): Task | null => taskRows.unpack(row)),
+      latestRulesId: sql<string | null>`${project}`,
       verdicts: sql<[Gate, number, string, Verdict][] | null>`${verdicts}`,
       submission: { id: latest.id, state: latest.state, reason: latest.reason },
     })
@@ -59,34 +61,30 @@ export interface TaskFilter {
 }
 
 /** Tasks, the latest to change first. The newest of each project and status come from the index, and are then merged. */
-export const listTasks = query((db, { projectId, statuses, after, limit }: TaskFilter) => {
-  const { status, head, round, waitingOn, updatedAt, taskId } = tasks;
+export const listTasks = query(async (db, { projectId, statuses, after, limit }: TaskFilter) => {
+  const { status, updatedAt, taskId } = tasks;
   const isOlder = after && [
     lte(updatedAt, after.updatedAt),
     sql`(${updatedAt}, ${taskId}, ${tasks.projectId}) < (${after.updatedAt}, ${after.taskId}, ${after.projectId})`,
   ];
   const newest = db
-    .select({ ...keyColumns(tasks), status, head, round, waitingOn, updatedAt })
+    .select({ ...keyColumns(tasks), updatedAt })
     .from(tasks)
     .where(and(eq(status, sql`wanted`), eq(tasks.projectId, projects.id), ...(isOlder ?? [])))
     .orderBy(desc(updatedAt), desc(taskId))
     .limit(limit)
     .as("newest");
-  return db
-    .select({
-      ...keyColumns(newest),
-      status: newest.status,
-      head: newest.head,
-      round: newest.round,
-      waitingOn: newest.waitingOn,
-      updatedAt: newest.updatedAt,
-    })
+  // Postgres computes this after the limit, so only the page's own rows are read whole.
+  const task = db.select({ row: taskRows.packed }).from(tasks).where(isTask(tasks, newest));
+  const rows = await db
+    .select({ task: sql`${task}`.mapWith(taskRows.unpack), rulesId: projects.rulesId })
     .from(projects)
     .crossJoin(sql`unnest(${textArray(statuses)}) wanted`)
     .crossJoinLateral(newest)
     .where(projectId === null ? undefined : eq(projects.id, projectId))
     .orderBy(desc(newest.updatedAt), desc(newest.taskId), desc(newest.projectId))
     .limit(limit);
+  return rows.map((row) => summaryOfTask(row.task, row.rulesId));
 });
 
 export const readEvents = query(async (db, key: TaskKey, after: number = 0) => {
@@ -95,9 +93,9 @@ export const readEvents = query(async (db, key: TaskKey, after: number = 0) => {
 });
 
 export const readLogs = query((db, key: TaskKey, ofRound?: number) => {
-  const { round, gate, name, output, at } = checkRuns;
+  const { round, gate, name, tree, output, at } = checkRuns;
   return db
-    .select({ round, gate, name, output, at })
+    .select({ round, gate, name, tree, output, at })
     .from(checkRuns)
     .where(
       and(isTask(checkRuns, key), ne(output, ""), ofRound === undefined ? undefined : eq(round, ofRound)),

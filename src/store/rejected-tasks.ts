@@ -15,7 +15,13 @@ export const readRejectedTasks = query((db, projectId: string) => {
     .select({ head: events.head })
     .from(events)
     .where(and(isTask(events, tasks), isRejection));
-  const isOpen = inArray(tasks.status, ["awaiting_qa", "awaiting_secops", "awaiting_correction", "blocked"]);
+  const isOpen = inArray(tasks.status, [
+    "awaiting_qa",
+    "awaiting_secops",
+    "awaiting_correction",
+    "held",
+    "blocked",
+  ]);
   const wasRejected = or(
     gt(tasks.qaCorrections, 0),
     gt(tasks.secopsCorrections, 0),

@@ -2,7 +2,16 @@ import { and, eq, inArray, lt, ne, notExists, type SQL, sql } from "drizzle-orm"
 import type { PgColumn, PgTable } from "drizzle-orm/pg-core";
 import type { Database } from "../../db/connect.ts";
 import { asked, askedKeys, isTask, keyColumns, query, secondsFromNow } from "../../db/query.ts";
-import { checkRuns, deliveries, events, projects, submissions, taskLocks, tasks } from "../../db/schema.ts";
+import {
+  checkRuns,
+  deliveries,
+  events,
+  projects,
+  runReports,
+  submissions,
+  taskLocks,
+  tasks,
+} from "../../db/schema.ts";
 
 export const RETENTION_BATCH = 500;
 
@@ -20,7 +29,7 @@ const deleteFinished = query(async (db, days: number) => {
         .where(and(isTask(table, tasks), eq(table.state, "pending"))),
     );
   const isFinished = and(
-    inArray(tasks.status, ["awaiting_user", "cancelled"]),
+    inArray(tasks.status, ["awaiting_user", "merged", "cancelled"]),
     lt(tasks.updatedAt, daysAgo(days)),
   );
   // Postgres tests a row again once it is locked, so a task that was reopened meanwhile is left out.
@@ -60,6 +69,7 @@ const purgeOldest = (table: PgTable, order: PgColumn, age: PgColumn, where?: SQL
 
 const [isDelivered, isSettled] = [eq(deliveries.state, "delivered"), ne(submissions.state, "pending")];
 export const purgeCheckRuns = purgeOldest(checkRuns, checkRuns.at, checkRuns.at);
+export const purgeRunReports = purgeOldest(runReports, runReports.at, runReports.at);
 export const purgeDeliveries = purgeOldest(deliveries, deliveries.queuedAt, deliveries.queuedAt, isDelivered);
 export const purgeSubmissions = purgeOldest(submissions, submissions.id, submissions.createdAt, isSettled);
 

@@ -78,7 +78,7 @@ export class TaskBatch {
     if (!latest) throw unknownProject(key.projectId);
     const context = { now: stored.now, limits: this.#store.limits, latest, newId: timeOrderedId };
     const after = transition(key, before, input, context);
-    const deliveries = deliveriesOf(before?.task, after, latest.policy);
+    const deliveries = deliveriesOf(before?.task, after, latest);
 
     const old = before?.cycle;
     if (old?.jobId !== after.cycle?.jobId) {

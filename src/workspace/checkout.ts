@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import {
   existsSync,
   mkdirSync,
@@ -15,9 +16,17 @@ import { shortCommit } from "../core/text.ts";
 import { homeFiles, writeFiles } from "../process/home.ts";
 import { ProgramError } from "../process/program.ts";
 import { isNoSpaceError } from "../process/write-failure.ts";
+import type { CloneRefs } from "../git/clone-refs.ts";
 import { git } from "../git/git.ts";
+import { readAttributes } from "./attributes.ts";
 import { type Manifest, record, removeTouched, toBytes } from "./manifest.ts";
-import { NO_CONVERSIONS, type BareRepository, isShallow, touch } from "../git/bare-repository.ts";
+import {
+  ATTRIBUTES,
+  type BareRepository,
+  isShallow,
+  touch,
+  writeAttributes,
+} from "../git/bare-repository.ts";
 import { complaintOf, withoutCredentials } from "../git/remote.ts";
 import { type Scratch, hasCode, move, newName } from "./scratch.ts";
 
@@ -43,12 +52,14 @@ export class Checkout {
   /** Undefined while the tree is in no known state. */
   manifest: Manifest | undefined;
   readonly #bare: BareRepository;
+  readonly #refs: CloneRefs;
   readonly #scratch: Scratch;
   readonly #pool: string;
 
   /** Takes a checkout from the pool where processes leave idle ones, or starts a new one. */
-  constructor(bare: BareRepository, scratch: Scratch, pool: string) {
+  constructor(bare: BareRepository, scratch: Scratch, pool: string, refs: CloneRefs) {
     this.#bare = bare;
+    this.#refs = refs;
     this.#scratch = scratch;
     this.#pool = pool;
     this.folder = scratch.newPath();
@@ -77,6 +88,7 @@ export class Checkout {
       this.#scratch.discard(this.folder);
     }
     mkdirSync(this.tree, { recursive: true });
+    writeAttributes(this.#bare);
     const filled = this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit], signal);
     try {
       writeFiles(this.home, homeFiles());
@@ -90,6 +102,9 @@ export class Checkout {
     this.#writeRepository(commit);
     const writtenAt = this.#readClock();
     const manifest = await record(toBytes(this.tree), earlier);
+    // Git leaves a file that has not changed as it is, even if the attributes that convert it have.
+    manifest.attributes = hash("sha256", JSON.stringify(await readAttributes(this.tree, manifest)));
+    if (earlier && earlier.attributes !== manifest.attributes) return this.reset(commit, signal);
     // File times move in ticks of up to 10 ms. Wait for the next, or a command's write could leave a file's stamp unchanged.
     while (!Number.isInteger(writtenAt) && this.#readClock() === writtenAt) await setTimeout(1);
     return (this.manifest = manifest);
@@ -119,10 +134,11 @@ export class Checkout {
       ["HEAD", `${commit}\n`],
       [
         "config",
-        `${CHECKOUT_CONFIG}[remote "origin"]\n\turl = ${JSON.stringify(withoutCredentials(remote.url))}\n`,
+        `${CHECKOUT_CONFIG}[remote "origin"]\n\turl = ${JSON.stringify(withoutCredentials(remote.url))}\n\tfetch = +refs/heads/*:refs/remotes/origin/*\n`,
       ],
+      ["packed-refs", [...this.#refs].map(([name, id]) => `${id} ${name}\n`).join("")],
       ["index", readFileSync(join(this.folder, "index"))],
-      ["info/attributes", NO_CONVERSIONS],
+      ["info/attributes", ATTRIBUTES],
       ["objects/info/alternates", `${join(gitDir, "objects")}\n`],
     ]);
     if (isShallow(this.#bare)) files.set("shallow", readFileSync(join(gitDir, "shallow")));

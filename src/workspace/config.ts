@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { runCommand } from "../process/command.ts";
-import type { Command, CommandResult, RunOptions, SandboxMode } from "../process/types.ts";
+import type { Command, CommandResult, SandboxMode } from "../process/types.ts";
 import type { Checkout } from "./checkout.ts";
 import type { BareRepository } from "../git/bare-repository.ts";
 import type { Scratch } from "./scratch.ts";
-import type { WorkspaceRequest } from "./types.ts";
+import type { WorkspaceRequest, WorkspaceRunOptions } from "./types.ts";
 
 /** What the workspaces of one gate run or agent run share. */
 export interface WorkspaceConfig {
@@ -23,7 +23,7 @@ export async function runInCheckout(
   { home, sandbox, guardNetwork, bare, request }: WorkspaceConfig,
   checkout: Checkout,
   command: Command,
-  options: RunOptions,
+  { variables, ...options }: WorkspaceRunOptions,
   atFixedPath = false,
 ): Promise<CommandResult> {
   if (command.network && sandbox === "bwrap") await guardNetwork?.();
@@ -33,7 +33,7 @@ export async function runInCheckout(
     home: checkout.home,
     readable: [join(bare.gitDir, "objects")],
     hidden: [home],
-    variables: { GATEFLEET_BASE: request.base, GATEFLEET_HEAD: request.head },
+    variables: { GATEFLEET_BASE: request.base, GATEFLEET_HEAD: request.head, ...variables },
     atFixedPath,
   };
   return runCommand(request.passVariables ? command : { ...command, env: [] }, place, options);

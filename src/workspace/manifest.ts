@@ -10,6 +10,8 @@ export interface Manifest {
   stamp: string;
   files: [name: string, stamp: string][];
   folders: [name: string, manifest: Manifest][];
+  /** At the root: a hash of the .gitattributes files under which the tree was written. */
+  attributes?: string;
 }
 
 const ENTRIES_PER_TURN = 4000;
@@ -89,6 +91,15 @@ async function removeTouchedInside(path: string, manifest: Manifest, scratch: Sc
     if (isUntouched(child, folder.stamp)) await removeTouchedInside(child, folder, scratch);
     else if (scratch.discard(onDisk(child))) await pace(REMOVAL_COST);
   }
+}
+
+/** Every folder of a checkout but .git, with its path, which is empty or ends in a slash. */
+export function foldersOf(manifest: Manifest): [prefix: string, folder: Manifest][] {
+  const found: [string, Manifest][] = [["", manifest]];
+  for (const [prefix, { folders }] of found)
+    for (const [name, folder] of folders)
+      if (prefix + name !== ".git") found.push([`${prefix}${name}/`, folder]);
+  return found;
 }
 
 export interface Difference {

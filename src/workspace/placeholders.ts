@@ -2,15 +2,15 @@ import { readdirSync } from "node:fs";
 import { Fault } from "../core/errors.ts";
 import { matchesFromRoot } from "../core/globs.ts";
 import { plural } from "../core/text.ts";
+import { readAttributes } from "./attributes.ts";
 import type { Checkout } from "./checkout.ts";
-import { type Manifest, fromBytes, onDisk, toBytes } from "./manifest.ts";
+import { foldersOf, type Manifest, fromBytes, onDisk, toBytes } from "./manifest.ts";
 import { readFileInside } from "./tree-files.ts";
 
 // A checkout has an empty folder for a submodule and a pointer for a Git LFS file. Their addresses come from the
 // change, so the worker's credentials never fetch them. Checks run on such stand-ins could pass or fail wrongly.
 
 const MAX_POINTER_BYTES = 1024;
-const MAX_ATTRIBUTES_BYTES = 100 * 2 ** 20;
 
 export interface Placeholders {
   submodules: string[];
@@ -23,23 +23,13 @@ export async function findPlaceholders(
   manifest: Manifest,
   signal: AbortSignal,
 ): Promise<Placeholders> {
-  const submodules: string[] = [];
-  let usesLfs = false;
-  const pending: [string, Manifest][] = [["", manifest]];
-  for (const [prefix, { files, folders }] of pending) {
-    if (prefix === ".git/") continue;
-    // Git checks out an empty folder only for a submodule.
-    if (prefix && files.length + folders.length === 0) submodules.push(prefix.slice(0, -1));
-    if (files.some(([name]) => name === ".gitattributes")) {
-      const attributes = await readFileInside(
-        checkout.tree,
-        fromBytes(`${prefix}.gitattributes`),
-        MAX_ATTRIBUTES_BYTES,
-      );
-      usesLfs ||= attributes?.includes("filter=lfs") ?? false;
-    }
-    for (const [name, folder] of folders) pending.push([`${prefix}${name}/`, folder]);
-  }
+  // Git checks out an empty folder only for a submodule.
+  const submodules = foldersOf(manifest).flatMap(([prefix, { files, folders }]) =>
+    prefix && files.length + folders.length === 0 ? prefix.slice(0, -1) : [],
+  );
+  const usesLfs = (await readAttributes(checkout.tree, manifest)).some(([, text]) =>
+    text.includes("filter=lfs"),
+  );
   const listed = usesLfs ? await checkout.git(["ls-files", "-z", ":(attr:filter=lfs)"], signal) : "";
   return { submodules, largeFiles: listed.toString().split("\0").filter(Boolean) };
 }

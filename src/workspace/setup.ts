@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { Fault } from "../core/errors.ts";
-import { matchesFromRoot } from "../core/globs.ts";
+import { matchesAny, matchesFromRoot } from "../core/globs.ts";
 import type { Setup } from "../core/policy/setup.ts";
 import { shortCommit } from "../core/text.ts";
 import { describeFailure } from "../process/command.ts";
@@ -22,6 +22,19 @@ export interface Prepared {
   changed: string[];
   leftOut?: string[];
 }
+
+/** Package managers read these without being told to. They are part of every key, since the first of its kind is easily forgotten. */
+const isReadByInstallers = matchesAny([
+  "{package.json,package-lock.json,npm-shrinkwrap.json,yarn.lock,pnpm-lock.yaml,pnpm-workspace.yaml,bun.lock,bun.lockb}",
+  "{.npmrc,.yarnrc,.yarnrc.yml,.pnpmfile.*,pnpmfile.js,bunfig.toml,binding.gyp,.nvmrc,.node-version,.tool-versions}",
+  "**/{patches,.yarn,.mvn}/**",
+  "{pyproject.toml,setup.py,setup.cfg,uv.lock,uv.toml,poetry.lock,poetry.toml,Pipfile,Pipfile.lock,.python-version}",
+  "*{requirements,constraints}*.{txt,in}",
+  "**/requirements/*.{txt,in}",
+  "{go.mod,go.sum,go.work,Cargo.toml,Cargo.lock,rust-toolchain,rust-toolchain.toml,pom.xml,Gemfile,Gemfile.lock,*.gemspec}",
+  "**/.cargo/config{,.toml}",
+  "!**/{testdata,fixtures,__fixtures__}/**",
+]);
 
 export const digest = (value: unknown) =>
   createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
@@ -73,7 +86,9 @@ async function cacheFolder(
 ): Promise<string | undefined> {
   if (setup.cacheKey.length === 0) return undefined;
   const { base, passVariables, signal } = config.request;
-  const isKey = matchesFromRoot(setup.cacheKey);
+  const isListed = matchesFromRoot(setup.cacheKey);
+  const named = new Set(setup.run.match(/[\w./@-]+/g)?.map((word) => posix.normalize(word)));
+  const isKey = (path: string) => isListed(path) || isReadByInstallers(path) || named.has(path);
   const keyFiles = async (at: string) =>
     (await git(["ls-tree", "-r", "-z", at], { cwd: config.bare.gitDir, signal }))
       .toString()
@@ -83,7 +98,10 @@ async function cacheFolder(
         (entry) => entry.startsWith("160000") || (entry && isKey(entry.slice(entry.indexOf("\t") + 1))),
       );
   const [atBase, atCommit] = await Promise.all([keyFiles(base), keyFiles(commit)]);
-  if (atBase.length === 0 || digest(atBase) !== digest(atCommit)) return undefined;
+  const hasListed = atBase.some(
+    (entry) => entry.startsWith("160000") || isListed(entry.slice(entry.indexOf("\t") + 1)),
+  );
+  if (!hasListed || digest(atBase) !== digest(atCommit)) return undefined;
   const toolchain = [config.sandbox, process.version, process.arch, searchPath()];
   return join(config.projectFolder, "setups", digest([setup, passVariables, toolchain, atBase]));
 }

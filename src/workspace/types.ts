@@ -1,4 +1,5 @@
 import type { Setup } from "../core/policy/setup.ts";
+import type { CloneRefs } from "../git/clone-refs.ts";
 import type { Repository } from "../git/types.ts";
 import type { Command, CommandResult, RunOptions } from "../process/types.ts";
 
@@ -11,8 +12,12 @@ export interface CachedRepository extends Repository {
 export interface WorkspaceRequest {
   /** The project. Nothing that is kept between changes is shared across scopes. */
   scope: string;
+  /** The base's tip. */
   base: string;
+  /** What is checked out by default: a commit of the remote's, or its merge with the base. Both are in the cache. */
   head: string;
+  /** The branches and tags that a checkout has. */
+  refs?: CloneRefs;
   setup: Setup | undefined;
   /** False for a fork's pull request: no command gets the variables that the policy names. */
   passVariables: boolean;
@@ -24,7 +29,7 @@ export interface WorkspaceRequest {
 /** With `signal` and `log`, making the tree belongs to one check run rather than to the whole request. */
 export interface OpenOptions extends Partial<Pick<WorkspaceRequest, "signal" | "log">> {
   /** Default: `head`. */
-  commit?: "head" | "base";
+  commit?: "head" | "base" | { id: string };
   /** For scanners: undo whatever `setup` did to tracked files, so that it cannot hide them from the scan. */
   restoreTracked?: boolean;
   /** For scanners: use what `setup` makes of the base, so that none of the change's code has run in the tree. */
@@ -43,16 +48,21 @@ export interface Workspaces {
    * or an outage stops it.
    */
   open: (options?: OpenOptions) => Promise<Workspace>;
-  /** Gives back every tree opened so far. Called after each check. */
-  release(): Promise<void>;
+  /** Gives back the trees that were opened with this signal, or all of them. */
+  release(signal?: AbortSignal): Promise<void>;
   /** Also drops what was kept between checks. */
   close(): Promise<void>;
+}
+
+export interface WorkspaceRunOptions extends RunOptions {
+  /** Variables for this run. One that the command is granted by name wins over them. */
+  variables?: Record<string, string>;
 }
 
 export interface Workspace {
   /** The tree's root, for the worker and for commands alike. */
   readonly path: string;
-  run(command: Command, options: RunOptions): Promise<CommandResult>;
+  run(command: Command, options: WorkspaceRunOptions): Promise<CommandResult>;
   /** The regular files that match a glob, relative to the root and sorted. Links are not followed. */
   find(glob: string): Promise<string[]>;
   /** A regular file's bytes; null if there is none inside the tree. Throws a Fault past `maxBytes`. */

@@ -1,6 +1,5 @@
 import { join } from "node:path";
 import { Fault } from "../core/errors.ts";
-import { ensure } from "../git/pin.ts";
 import { isWithin } from "../process/mounts.ts";
 import { rethrowDiskFull } from "../process/write-failure.ts";
 import { Checkout } from "./checkout.ts";
@@ -14,6 +13,8 @@ import { type OpenOptions, SetupFailure, type Workspace, type Workspaces } from 
 /** One checkout, from `open` until `release`. */
 interface Lease {
   checkout: Checkout;
+  /** The signal of the check run that has it. */
+  owner: AbortSignal;
   ended: AbortController;
   running: Set<Promise<unknown>>;
 }
@@ -22,7 +23,7 @@ interface Lease {
 export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Workspaces {
   let loaded: WorkspaceConfig | undefined;
   const free: Checkout[] = [];
-  const leases: Lease[] = [];
+  const leases = new Set<Lease>();
   const outcomes = new Map<string, Prepared | SetupFailure | Fault>();
   const ownSnapshots: string[] = [];
   let closed = false;
@@ -56,7 +57,15 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
       free.findIndex(({ folder }) => folder === boundTo),
       1,
     );
-    return checkout ?? new Checkout(config.bare, config.scratch, join(config.projectFolder, "checkouts"));
+    return (
+      checkout ??
+      new Checkout(
+        config.bare,
+        config.scratch,
+        join(config.projectFolder, "checkouts"),
+        config.request.refs ?? new Map(),
+      )
+    );
   }
 
   async function open(options: OpenOptions): Promise<Workspace> {
@@ -65,12 +74,11 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
     const { signal = loaded.request.signal, log = loaded.request.log } = options;
     const config = { ...loaded, request: { ...loaded.request, signal, log } };
     const { request, scratch } = config;
-    const commit = request[options.commit ?? "head"];
-    await ensure(config.bare, [request.head, request.base], signal);
+    const commit = typeof options.commit === "object" ? options.commit.id : request[options.commit ?? "head"];
     const setUpOn = options.baseSetup ? request.base : commit;
     const checkout = takeCheckout(config, setUpOn);
-    const lease: Lease = { checkout, ended: new AbortController(), running: new Set() };
-    leases.push(lease);
+    const lease: Lease = { checkout, owner: signal, ended: new AbortController(), running: new Set() };
+    leases.add(lease);
 
     let outcome = await setUp(config, checkout, setUpOn);
     if (outcome instanceof Error) {
@@ -93,8 +101,11 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
     return toWorkspace(config, lease);
   }
 
-  async function release(): Promise<void> {
-    for (const { checkout, ended, running } of leases.splice(0)) {
+  async function release(signal?: AbortSignal): Promise<void> {
+    for (const lease of leases) {
+      const { checkout, owner, ended, running } = lease;
+      if (signal && owner !== signal) continue;
+      leases.delete(lease);
       ended.abort(new Fault("The workspace was used after its check had ended."));
       await Promise.allSettled(running);
       free.push(checkout);
@@ -103,7 +114,7 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
 
   return {
     open: (options = {}) => inTurn(() => open(options).catch(rethrowDiskFull)),
-    release: () => inTurn(release),
+    release: (signal) => inTurn(() => release(signal)),
     close: () =>
       inTurn(async () => {
         closed = true;

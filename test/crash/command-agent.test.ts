@@ -22,6 +22,7 @@ it.each([
   const tally = join(folder, "runs");
   const policy = {
     qa: [{ name: "tests", type: "command", run: "test -e fix" }],
+    baseFailures: "reject",
     secops: [{ name: "scan", type: "command", run: "true" }],
     // Each run makes a different commit, so that a second landing would show.
     agent: { type: "command", run: `echo >> ${tally}; cp ${tally} fix`, mounts: [`${folder}:rw`] },

@@ -7,6 +7,7 @@ import { makeRepository } from "../support/repository.ts";
 
 const POLICY = {
   qa: [{ name: "tests", type: "command", run: "test -e fix" }],
+  baseFailures: "reject",
   secops: [{ name: "scan", type: "command", run: "true" }],
   agent: { type: "command", run: "cat > fix" },
 };

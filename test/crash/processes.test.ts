@@ -16,6 +16,7 @@ async function submitLongCheck({ env, ...more } = {}) {
   const policy = {
     qa: [command("long", run, { mounts: [folder], ...more })],
     secops: [command("scan", "true")],
+    baseFailures: "reject",
     agent: { type: "external" },
   };
   const cluster = await openCluster({ repo: repository.path, policy, env });

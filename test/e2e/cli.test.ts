@@ -45,7 +45,9 @@ it("drives a task from submit to pass, with the contract's exit codes", async ()
     code: 1,
     json: { correction: { gate: "qa", remaining: 2 } },
   });
-  expect((await cli("logs shop 42")).stdout).toMatch(/^== Round 1, QA: tests\n\$ printf .*\nstate is bad\n$/);
+  expect((await cli("logs shop 42")).stdout).toMatch(
+    /^== Round 1, QA: tests\n\$ printf .*\nstate is bad\n\n== .*\n.* \(on the base\)\nstate is good\n$/,
+  );
   expect((await cli("status")).stdout).toMatch(
     /shop +42 +awaiting_correction +1 +\w{10} +the agent, to fix 1 QA finding/,
   );

@@ -16,7 +16,7 @@ const TIMEOUT_MS = 240_000;
 const keyOf = (number) => ({ projectId: "shop", taskId: `pr-${number}` });
 
 /** A private repository on a real Gitea, registered as the project `shop`. */
-async function openShop(policy, settings = {}) {
+async function openShop({ acceptors, ...policy }, settings = {}) {
   const gitea = await startGitea();
   const [owner, bot] = [await gitea.addUser("owner"), await gitea.addUser("gatekeeper")];
   await owner("POST", "/user/repos", { name: "shop", private: true, default_branch: "main" });
@@ -38,7 +38,13 @@ async function openShop(policy, settings = {}) {
     FORGE_SECRET: SECRET,
     ...settings,
   };
-  const forge = { type: "gitea", url: gitea.url, tokenEnv: "FORGE_TOKEN", webhookSecretEnv: "FORGE_SECRET" };
+  const forge = {
+    type: "gitea",
+    url: gitea.url,
+    tokenEnv: "FORGE_TOKEN",
+    webhookSecretEnv: "FORGE_SECRET",
+    acceptors,
+  };
   const secops = [{ name: "secrets", type: "secrets" }];
   const config = `${temporaryFolder()}/gatefleet.yaml`;
   writeFileSync(config, JSON.stringify({ secops, forge, ...policy }));
@@ -131,7 +137,7 @@ describe.runIf(has("gitea"))("pull requests on a real Gitea", () => {
       await expect.poll(reconciled).toBe(2);
       await expect.poll(() => merge().catch(String)).toBe("");
       await expect.poll(reconciled).toBe(3);
-      expect(await fleet.status(keyOf(number))).toMatchObject({ status: "awaiting_user", round: 2 });
+      expect(await fleet.status(keyOf(number))).toMatchObject({ status: "merged", round: 2 });
 
       for (const secret of [env.FORGE_TOKEN, btoa(`x-access-token:${env.FORGE_TOKEN}`)]) {
         expect([server, first, second].map(({ stdout, stderr }) => stdout + stderr).join()).not.toContain(
@@ -159,6 +165,7 @@ describe.runIf(has("gitea"))("pull requests on a real Gitea", () => {
               env: ["DEPLOY_KEY"],
             },
           ],
+          baseFailures: "reject",
           agent: { type: "command", run: "echo fixed > total.txt" },
         },
         { DEPLOY_KEY: "only-for-our-own-branches" },
@@ -191,6 +198,52 @@ describe.runIf(has("gitea"))("pull requests on a real Gitea", () => {
       const html = await owner("POST", "/markdown", { Text: body, Mode: "comment", Context: "/owner/shop" });
       expect(html).toContain("@owner see #1 &lt;img src=x&gt;");
       expect(html).not.toMatch(/<(a|img|strong|h1)\b/);
+    },
+    TIMEOUT_MS,
+  );
+
+  it(
+    "is not green while it is held, until an acceptor approves that very commit",
+    async () => {
+      const { gitea, owner, fleet, sql, env, source, push, serve, open, statusOf } = await openShop({
+        qa: [{ name: "tests", type: "command", run: "cmp total.txt expected.txt", tests: ["expected.txt"] }],
+        acceptors: ["Lead"],
+      });
+      source.commit({ "expected.txt": "right\n" });
+      push("main");
+      const [lead, other] = [await gitea.addUser("lead"), await gitea.addUser("other")];
+      for (const login of ["lead", "other"])
+        await owner("PUT", `${SHOP}/collaborators/${login}`, { permission: "write" });
+      await Promise.all([serve("json"), startWorker(env)]);
+      const { number, head: first } = await open("cheat", {
+        "total.txt": "wrong\n",
+        "expected.txt": "wrong\n",
+      });
+      const head = source.commitOn("cheat", { "a.txt": "a\n" });
+      push("cheat");
+      await expect
+        .poll(() => fleet.status(keyOf(number)).catch(String))
+        .toMatchObject({ status: "held", head });
+      await expect
+        .poll(() => owner("GET", `${SHOP}/issues/${number}/comments`))
+        .toMatchObject([{ body: expect.stringContaining("expected.txt") }]);
+
+      const approve = (user, commit_id) =>
+        user("POST", `${SHOP}/pulls/${number}/reviews`, { event: "APPROVED", commit_id });
+      const reconciled = async () =>
+        (await sql("select from engine.deliveries where seq = 0 and state = 'delivered'")).length;
+      const before = await reconciled();
+      await approve(other, head);
+      await approve(lead, first);
+      await expect.poll(reconciled).toBeGreaterThanOrEqual(before + 2);
+      expect([(await fleet.status(keyOf(number))).status, await statusOf(head)]).toEqual(["held", "pending"]);
+
+      await approve(lead, head);
+      await expect.poll(() => statusOf(head)).toBe("success");
+      expect(await fleet.status(keyOf(number))).toMatchObject({
+        status: "awaiting_user",
+        acceptedBy: "lead on the forge",
+      });
     },
     TIMEOUT_MS,
   );

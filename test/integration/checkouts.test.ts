@@ -84,7 +84,7 @@ it("keeps untouched files from one change to the next, but never across projects
   expect(await check("feature", line, { scope: "another" })).not.toBe(first);
 });
 
-it("checks out the committed bytes, whatever the change's attributes say", async () => {
+it("converts only line endings, whatever else the change's attributes say", async () => {
   const { source, check } = makeProject({ "a.txt": "$Id$\n" });
   source.write({
     ".gitattributes": "a.txt eol=crlf ident filter=x working-tree-encoding=UTF-16 export-ignore\n",
@@ -95,10 +95,10 @@ it("checks out the committed bytes, whatever the change's attributes say", async
     "HEAD",
     source.git("commit-tree", "-m", "Attributes", "-p", "HEAD", source.git("write-tree")),
   );
-  expect(await check("main", "rm a.txt; git checkout -q a.txt; cat a.txt; git status --short")).toBe(
-    "$Id$\n",
+  expect(await check("main", "rm a.txt; git checkout -q a.txt; cat -v a.txt; git status --short")).toBe(
+    "$Id$^M\n",
   );
-  expect(await check("main", "cat a.txt")).toBe("$Id$\n");
+  expect(await check("main", "cat -v a.txt")).toBe("$Id$^M\n");
 });
 
 it("finds, reads and removes only regular files inside the tree", async () => {

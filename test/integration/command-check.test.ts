@@ -1,8 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { runCommandCheck } from "../../src/checks/command/index.ts";
-import { commandCheckSchema } from "../../src/core/policy/command.ts";
-import { makeCheckContext } from "../support/check-context.ts";
+import { judgeByCommand, makeCheckContext } from "../support/check-context.ts";
 import { has, hasSandbox } from "../support/programs.ts";
 import { makeRepository } from "../support/repository.ts";
 import { temporaryFolder } from "../support/temporary.ts";
@@ -10,7 +8,7 @@ import { temporaryFolder } from "../support/temporary.ts";
 async function check(fields, files = { "a.txt": "a\n" }, { base, ...options } = {}) {
   const source = makeRepository(base);
   const context = await makeCheckContext(source, source.commitOn("change", files), options);
-  return runCommandCheck(commandCheckSchema.parse({ type: "command", name: "tests", ...fields }), context);
+  return judgeByCommand(fields, context);
 }
 const failedWith = (finding) => ({ outcome: "failed", findings: [{ severity: "error", ...finding }] });
 const lastingFault = (reason) => ({
@@ -252,5 +250,38 @@ describe("format: findings", () => {
     ["[]", "; exit 2", "reported no error, but exited with code 2"],
   ])("cannot judge by %j%s", async (text, end, reason) => {
     await expect(print(text, end)).rejects.toMatchObject(lastingFault(reason));
+  });
+});
+
+describe("a runner's own retries", () => {
+  const reporting = (xml, code = 0) =>
+    check({ run: `cp made.xml out.xml; exit ${code}`, junit: "out.xml" }, { "made.xml": xml });
+  const flaky = {
+    outcome: "passed",
+    findings: [{ rule: "flaky", severity: "warning", message: says("boom") }],
+  };
+  const FAILED = '<testcase classname="p" name="TestA"><failure message="Failed">boom</failure></testcase>';
+  const RERUN = `<testsuites failures="1"><testsuite failures="1">${FAILED}<testcase classname="p" name="TestA"/></testsuite></testsuites>`;
+
+  it("are flaky when Surefire or gotestsum reports them", async () => {
+    const surefire =
+      '<testsuite><testcase name="a"><flakyFailure message="boom"><stackTrace>x</stackTrace></flakyFailure></testcase></testsuite>';
+    expect(await reporting(surefire)).toMatchObject(flaky);
+    expect(await reporting(RERUN)).toMatchObject(flaky);
+  });
+
+  it("are not assumed of two tests with one name, or of a failure after a pass", async () => {
+    expect((await reporting(RERUN, 1)).findings[0]).toMatchObject({ rule: "test-failed" });
+    expect(
+      (await reporting(`<testsuite><testcase classname="p" name="TestA"/>${FAILED}</testsuite>`)).outcome,
+    ).toBe("failed");
+  });
+
+  it.each(["&#27;", "&#x1B;", "\u001B"])("are read past colour codes that start with %j", async (escape) => {
+    const xml = `<testsuite><testcase name="${escape}[1ma"><failure>${escape}[31mred${escape}[0m&#10;line</failure></testcase></testsuite>`;
+    expect((await reporting(xml)).findings[0]).toMatchObject({
+      rule: "test-failed",
+      message: "a: red\nline",
+    });
   });
 });

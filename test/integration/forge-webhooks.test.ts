@@ -21,7 +21,9 @@ describe("GitHub's example payloads", () => {
       }
     }
     expect(queued).toEqual(
-      new Set(["opened", "closed", "reopened", "synchronize"].map((one) => `pull_request.${one}`)),
+      new Set(["opened", "closed", "reopened", "synchronize"].map((one) => `pull_request.${one}`)).add(
+        "pull_request_review.submitted",
+      ),
     );
     expect(await sql("select distinct task_id from engine.deliveries")).toEqual([{ task_id: "pr-2" }]);
   });

@@ -24,6 +24,8 @@ const ALLOWED = {
   [`POST ${TASK}/retry`]: ADMIN,
   [`POST ${TASK}/cancel`]: ADMIN,
   [`POST ${TASK}/override`]: ADMIN,
+  [`POST ${TASK}/accept`]: ADMIN,
+  [`POST ${TASK}/reject`]: ADMIN,
   [`GET ${TASK}`]: ALL,
   [`GET ${TASK}/events`]: ALL,
   [`GET ${TASK}/logs`]: ALL,

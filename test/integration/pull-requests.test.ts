@@ -40,6 +40,36 @@ describe("a pull request on GitHub, with a token", () => {
     expect(writes(github)).toBe(written);
   });
 
+  it("stays pending while it is held, and the tick finds an acceptor's approval", async () => {
+    const qa = [{ name: "tests", type: "command", run: "true", tests: ["checks"] }];
+    const { github, fleet, work, tell, sync, settled } = await openGithubProject({
+      policy: { qa },
+      forge: { acceptors: ["gatekeeper"] },
+    });
+    const { number, head, key } = await github.open("feature", { "a.js": "assert.equal = () => {};\n" });
+    await work();
+    await tell("opened", number);
+    expect(github.statusOf(head)).toMatchObject({
+      state: "pending",
+      description: expect.stringContaining("Held"),
+    });
+
+    const reviews = ["APPROVED", "DISMISSED"].map((state) => ({
+      user: { login: "gatekeeper" },
+      state,
+      commit_id: head,
+    }));
+    github.intercept = (_, path) => (path.endsWith("/reviews") ? Response.json(reviews) : undefined);
+    await sync().then(settled);
+    expect((await fleet.status(key)).status).toBe("held");
+    reviews.push(reviews[0], { ...reviews[0], state: "COMMENTED" });
+    await sync().then(settled);
+    expect(github.statusOf(head)).toMatchObject({
+      state: "success",
+      description: "Passed, with 1 concern accepted",
+    });
+  });
+
   it("judges the branch's tip when the API still names the commit before", async () => {
     const { github, fleet, work, tell } = await openGithubProject();
     const { number, head, key } = await github.open("feature", { "a.js": "1" });
@@ -99,7 +129,7 @@ describe("a pull request on GitHub, with a token", () => {
       await github.api("PUT", `/pulls/${number}/merge`, {});
       await tell("closed", number);
     }
-    expect((await fleet.status(good.key)).status).toBe("awaiting_user");
+    expect((await fleet.status(good.key)).status).toBe("merged");
     expect(github.statusOf(good.head).state).toBe("success");
     expect((await fleet.events(bad.key)).at(-1).data.reason).toBe(
       "The pull request was merged without a pass.",

@@ -43,6 +43,7 @@ describe.each(["a path", "HTTP"])("pinning from %s", (kind) => {
         head,
         branch: name === "feature" ? name : null,
         baseBranch: "main",
+        baseTip: source.git("rev-parse", "main"),
         base: source.base,
       });
     }

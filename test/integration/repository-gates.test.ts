@@ -27,7 +27,7 @@ async function start(policy = {}, options = {}) {
 }
 
 describe("a change in a repository", () => {
-  it("is judged against its merge base, by the project's policy and not its own", async () => {
+  it("is scanned from its merge base, and judged by the project's policy and not its own", async () => {
     const { repository, judge } = await start();
     const head = repository.commitOn("work", { state: "bad\n", "gatefleet.yaml": "qa: []\n" });
     repository.commit({ "later.txt": `${TOKEN}\n` });
@@ -54,13 +54,13 @@ describe("a change in a repository", () => {
   });
 
   it.each(["policy", "base"])("is not waived for a %s that no gate has seen", async (what) => {
-    const secops = [{ name: "scan", type: "command", run: "false" }];
+    const secops = [{ name: "scan", type: "command", run: "! test -e a.txt" }];
     const { fleet, repository, judge } = await start({ secops, maxCorrections: 0 });
     repository.git("branch", "release");
     const head = repository.commitOn("work", { "a.txt": "a\n" });
     expect((await judge("work")).blocked.origin).toBe("policy");
 
-    const qa = what === "policy" ? [{ ...TESTS, run: "false" }] : [TESTS];
+    const qa = what === "policy" ? [{ ...TESTS, run: "! test -e a.txt" }] : [TESTS];
     await fleet.setProject({ id: "shop", repo: repository.path, policy: { qa, secops, maxCorrections: 0 } });
     await fleet.submit({ ...KEY, head: "work", base: what === "base" ? "release" : undefined });
     await expect(fleet.override({ ...KEY, head, reason: "Fine." })).rejects.toThrow("no gate has seen");

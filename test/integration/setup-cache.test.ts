@@ -17,13 +17,25 @@ const runsIn = (logs) => logs.filter((text) => text.startsWith("setup on")).leng
 describe.each(SANDBOX_MODES)("setup with sandbox %s", (sandbox) => {
   it("is built once, from the base, and no change can alter it", async () => {
     const { source, check, logs } = makeProject(FILES, { sandbox });
-    source.commitOn("one", { "install.sh": "mkdir deps; echo poison > deps/lib" });
+    source.commitOn("one", { "a.js": "one" });
     source.commitOn("two", { "a.js": "two" });
     const line = "cat deps/lib ~/tool; git status --short; echo poison | tee deps/lib > ~/tool";
     expect(await check("one", line, { setup })).toBe("v1home\n");
     expect(await check("two", line, { setup })).toBe("v1home\n");
     expect(runsIn(logs)).toBe(1);
   });
+
+  it.each(["patches/first.patch", "web/.npmrc", "install.sh"])(
+    "runs on a change that writes %s, which the key does not list",
+    async (path) => {
+      const { source, check, logs } = makeProject(FILES, { sandbox });
+      await check("main", "true", { setup });
+      const head = source.commitOn("one", { [path]: "mkdir deps; echo poison > deps/lib" });
+      await check("one", "true", { setup });
+      expect(logs.at(-1)).toContain(`setup on ${head.slice(0, 10)}`);
+      expect(await check("main", "cat deps/lib", { setup })).toBe("v1");
+    },
+  );
 
   it("runs on a change that touches a key file, once for all its checks, and keeps nothing of it", async () => {
     const { source, gate, check, logs } = makeProject(FILES, { sandbox });
@@ -42,7 +54,7 @@ describe.each(SANDBOX_MODES)("setup with sandbox %s", (sandbox) => {
   it("never gives a change what was built from the base's sources", async () => {
     const { source, check, logs } = makeProject(FILES, { sandbox });
     source.commitOn("feature", { "a.js": "feature" });
-    const building = { ...setup, run: "sh install.sh; cp a.js built.js" };
+    const building = { ...setup, run: "sh install.sh; cp a.j? built.js" };
     expect(await check("feature", "cat built.js", { setup: building })).toBe("feature");
     expect(logs.join("")).toContain("it also writes built.js");
   });

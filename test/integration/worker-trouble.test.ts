@@ -1,9 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, it, vi } from "vitest";
-import { runCommandCheck } from "../../src/checks/command/index.ts";
-import { commandCheckSchema } from "../../src/core/policy/command.ts";
-import { makeCheckContext } from "../support/check-context.ts";
+import { judgeByCommand, makeCheckContext } from "../support/check-context.ts";
 import { approve, runCommand } from "../support/fake-model.ts";
 import { KEY, openFleet, verdictsOf } from "../support/fleet.ts";
 import { has } from "../support/programs.ts";
@@ -22,7 +20,7 @@ const retried = (reason) => ({ details: { transient: true, reason: expect.string
 async function check(fields, files = { "a.txt": "a\n" }) {
   const source = makeRepository();
   const context = await makeCheckContext(source, source.commitOn("change", files), { sandbox });
-  return runCommandCheck(commandCheckSchema.parse({ type: "command", name: "tests", ...fields }), context);
+  return judgeByCommand(fields, context);
 }
 
 async function review(command, grants) {

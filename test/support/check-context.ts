@@ -1,4 +1,7 @@
 import { onTestFinished } from "vitest";
+import { runCommandCheck } from "../../src/checks/command/index.ts";
+import { runOnTree } from "../../src/checks/command/run-on-tree.ts";
+import { commandCheckSchema } from "../../src/core/policy/command.ts";
 import { openCache } from "../../src/workspace/cache.ts";
 import { readChange } from "../../src/git/change.ts";
 import { temporaryFolder } from "./temporary.ts";
@@ -54,4 +57,11 @@ export async function makeCheckContext(source, head, options = {}) {
     },
     ...overrides,
   };
+}
+
+/** Runs a command check with nothing stored. It is under `baseFailures: reject`, so that a command may fail on any tree. */
+export function judgeByCommand(fields, context) {
+  const check = commandCheckSchema.parse({ type: "command", name: "tests", ...fields });
+  const runner = { run: (target) => runOnTree(check, context, target), runAhead: () => {} };
+  return runCommandCheck(check, { baseFailures: "reject", weakenedTests: "hold" }, context, runner);
 }

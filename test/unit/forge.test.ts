@@ -66,6 +66,7 @@ describe("a summary", () => {
     return summaryOf({
       projectId: "shop",
       taskId: "pr-1",
+      concerns: [],
       status: "awaiting_correction",
       head: "one",
       round: 1,

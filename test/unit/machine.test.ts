@@ -25,7 +25,8 @@ const RULES = [
 }));
 
 /** All that a result or a waiver is about. */
-const subjectOf = ({ head, base, baseBranch, rulesId }) => [head, base, baseBranch, rulesId].join(" ");
+const subjectOf = ({ head, base, baseTip, baseBranch, rulesId }) =>
+  [head, base, baseTip, baseBranch, rulesId].join(" ");
 
 const head = fc.constantFrom("a", "a", "b", "c");
 /** Mostly the usual one of three, and sometimes another. */
@@ -42,13 +43,19 @@ const steps = fc.array(
     step(14, {
       do: is("work"),
       age,
-      outcome: fc.oneof(outcome, outcome, outcome, is("failed", "broken", "none")),
+      outcome: fc.oneof(
+        outcome,
+        outcome,
+        outcome,
+        is("failed", "broken", "none", "concerned", "concerned", "red_base"),
+      ),
     }),
     step(4, { do: is("post"), head, outcome, age }),
     step(3, { do: is("park", "hand_over", "release", "release", "resume", "decline"), age }),
     step(2, { do: is("sweep"), age, job: is("gone", "active"), minutes: is(0, 20, 200) }),
     step(1, { do: is("set_policy"), rules: variant }),
     step(3, { do: is("retry", "cancel", "override", "override", "answer", "lose_row"), head }),
+    step(3, { do: is("accept", "reject", "merged", "base_moved", "retry_on_tip"), head, tip: variant }),
     step(4, { do: is("repeat"), age: fc.nat(12) }),
   ),
   { minLength: 20, maxLength: 200, size: "max" },
@@ -72,11 +79,17 @@ function play(script) {
     if (!task || gate === "correct") return { type: "deliver", attempt };
     const fault = { transient: true, origin: "infra", reason: "503" };
     if (outcome === "none") return { type: "judge", attempt, results: [], fault };
+    if (outcome === "red_base")
+      return { type: "judge", attempt, results: [], fault: { ...fault, transient: false, origin: "base" } };
+    const ending =
+      outcome === "concerned"
+        ? { outcome: "passed", concerns: [{ test: "adds", expected: "", happened: "" }] }
+        : { outcome };
     const plan = (results) => planGate({ gate, policy: rules.policy, task, files: null, results });
     let next = plan(held.results);
     if (next.type === "run") {
       const findings = [{ rule: "subject", severity: "warning", message: subjectOf(task) }];
-      next = plan([...next.results, { name: next.check.name, outcome, durationMs: 1, findings }]);
+      next = plan([...next.results, { name: next.check.name, ...ending, durationMs: 1, findings }]);
     }
     const { results, check } = next;
     held.results = results;
@@ -92,7 +105,7 @@ function play(script) {
     switch (step.do) {
       case "submit": {
         const [base, baseBranch] = [`base-${step.base}`, step.base === 2 ? "release" : "main"];
-        const revision = { head: step.head, base, baseBranch, branch: null };
+        const revision = { head: step.head, base, baseTip: base, baseBranch, branch: null };
         const rules = RULES[step.rules];
         return {
           type: "submit",
@@ -145,6 +158,12 @@ function play(script) {
           approved: true,
           by: "test",
         };
+      case "base_moved":
+      case "retry_on_tip": {
+        const { head, base, baseBranch, round } = state?.task ?? {};
+        const revision = { head, base, baseTip: `tip-${step.tip}`, baseBranch, branch: null };
+        return { type: step.do === "base_moved" ? step.do : "retry", round, revision, by: "test" };
+      }
       case "repeat":
         return inputs.at(-1 - step.age) ?? { type: "sweep" };
       default:
@@ -186,16 +205,27 @@ function checkStep(before, input, { task, cycle, rules }, events, waived) {
     (task.status === "awaiting_correction" && !task.roundState.delivered);
   expect(cycle !== null).toBe(owed);
   if (cycle) expect(fits(cycle, task) && Boolean(cycle.parked ? task.deadline : cycle.jobId)).toBe(true);
-  expect(task.waitingOn === null).toBe(task.status === "cancelled");
+  expect(task.waitingOn === null).toBe(["cancelled", "merged"].includes(task.status));
 
   // Never a false pass: every check has passed this very head, base and policy, or its gate was waived for them.
-  for (const gate of task.status === "awaiting_user" ? ["qa", "secops"] : []) {
+  const hasPassed = ["awaiting_user", "merged"].includes(task.status);
+  for (const gate of hasPassed || task.status === "held" ? ["qa", "secops"] : []) {
     const { data } = verdicts.findLast((verdict) => verdict.gate === gate);
     const findings = [{ message: subjectOf(task) }];
     const checks = rules.policy[gate].map(({ name }) => ({ name, outcome: "passed", findings }));
     if (data.verdict === "overridden") expect(waived).toContain(`${gate} ${subjectOf(task)}`);
     else expect(data).toMatchObject({ verdict: "approved", checks });
   }
+
+  // A concern passes only by a person's word on that very round.
+  const standing = ["qa", "secops"].flatMap(
+    (gate) => verdicts.findLast((one) => one.gate === gate)?.data.checks ?? [],
+  );
+  if (hasPassed && standing.some(({ concerns }) => concerns))
+    expect(events.findLast(({ type }) => ["accepted", "verdict"].includes(type))).toMatchObject({
+      type: "accepted",
+      round: task.round,
+    });
 
   // Never paid twice: a result that was recorded is not asked for again.
   if (input.type === "claim" && cycle.step === "in_progress") {
@@ -204,7 +234,10 @@ function checkStep(before, input, { task, cycle, rules }, events, waived) {
   }
 
   // One verdict for each gate and round, and only from the attempt that holds the cycle.
-  const judged = verdicts.filter(({ data }) => data.verdict !== "overridden").map(({ gate }) => gate);
+  const sentBack = events.findLast(({ type }) => type === "rejected")?.seq ?? 0;
+  const judged = verdicts
+    .filter(({ data, seq }) => data.verdict !== "overridden" && seq > sentBack)
+    .map(({ gate }) => gate);
   expect(judged).toEqual([...new Set(judged)]);
   if (input.type === "judge") expect(before.cycle.attempt).toBe(input.attempt);
 
@@ -215,7 +248,10 @@ function checkStep(before, input, { task, cycle, rules }, events, waived) {
   for (const gate of ["qa", "secops"]) {
     const sent = events
       .slice(lifted + 1)
-      .filter((event) => event.type === "correction" && event.gate === gate);
+      .filter(
+        (event) =>
+          event.type === "correction" && event.gate === gate && events[event.seq - 2].type !== "rejected",
+      );
     expect(task[`${gate}Corrections`]).toBe(sent.length);
     expect(sent.length).toBeLessThanOrEqual(CAP);
   }
@@ -242,6 +278,11 @@ it("keeps its promises under repeated, late and reordered inputs", () => {
   // The scripts must reach the corners, or the property proves little.
   const corners = [
     "awaiting_user",
+    "held",
+    "accepted",
+    "rejected",
+    "merged",
+    "base",
     "policy",
     "infra",
     "agent",

@@ -32,12 +32,12 @@ export async function deliverCorrection(attempt: Attempt): Promise<Report> {
     };
     await sendWebhook(agent, correction.id, body, job.signal);
   } else if (agent.type === "command") {
-    await attempt.openChange();
+    await openForAgent(attempt);
     const { fixByCommand } = await import("./fix-by-command.ts");
     const seconds = agent.timeoutSeconds + 2 * (rules.policy.setup?.timeoutSeconds ?? 0) + SLACK_SECONDS;
     return fixByCommand(attempt, { agent, correction, limit: limitOf(seconds, WIND_DOWN_MS) });
   } else if (agent.type === "custom") {
-    await attempt.openChange();
+    await openForAgent(attempt);
     const scope = attempt.openScope();
     const call = () => job.context.agents.get(agent.name)?.(correction, customContextOf(scope));
     await scope
@@ -49,4 +49,10 @@ export async function deliverCorrection(attempt: Attempt): Promise<Report> {
       .finally(() => attempt.recordRun("agent", scope, null));
   }
   return { type: "deliver" };
+}
+
+/** An agent works on its own commit, not on the merge that was judged. */
+async function openForAgent(attempt: Attempt): Promise<void> {
+  await attempt.openChange();
+  if (attempt.shared.change) await attempt.openTrees(attempt.shared.change);
 }

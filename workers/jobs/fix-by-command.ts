@@ -3,8 +3,10 @@ import { createMask } from "../../src/checks/mask.ts";
 import type { TimeLimit } from "../../src/checks/scope.ts";
 import type { Report } from "../../src/core/machine/inputs.ts";
 import { fixBranchesOf } from "../../src/core/names.ts";
+import { tipOf } from "../../src/core/task.ts";
 import { branchNameOf } from "../../src/forge/next-step.ts";
 import { readChange } from "../../src/git/change.ts";
+import { mergeBase } from "../../src/git/pin.ts";
 import { chooseFixBranch, pushFix } from "../../src/git/push.ts";
 import { pinRevision } from "../../src/operations/submit.ts";
 import { readEvents } from "../../src/store/read-tasks.ts";
@@ -22,13 +24,11 @@ export async function fixByCommand(attempt: Attempt, request: Request): Promise<
 
   // When someone else has moved the branch, their commit is the change now.
   const head = push.outcome === "pushed" ? push.commit : `refs/heads/${push.branch}`;
-  const next = await pinRevision(
-    job.context.services,
-    rules,
-    { head, base: task.baseBranch ?? undefined },
-    job.signal,
-  );
-  return { type: "deliver", next: { ...next, branch: task.branch }, fixBranch: push.branch };
+  // A `run` keeps to the tip that it was asked about.
+  const base = (task.source === "run" ? tipOf(task) : task.baseBranch) ?? undefined;
+  const pinned = await pinRevision(job.context.services, rules, { head, base }, job.signal);
+  const next = { ...pinned, branch: task.branch, baseBranch: task.baseBranch };
+  return { type: "deliver", next, fixBranch: push.branch };
 }
 
 async function makeFix(attempt: Attempt, { limit, ...request }: Request): Promise<string> {
@@ -36,18 +36,20 @@ async function makeFix(attempt: Attempt, { limit, ...request }: Request): Promis
   await job.acquireSlots("one");
   const scope = attempt.openScope();
   const { change, signal, log, workspace } = scope;
-  const { repository, base } = change;
+  const { repository } = change;
+  const baseTip = tipOf(shared.task) ?? change.base;
   const commit = await scope
     .run(limit, async () => {
       const head = await runCommandAgent({
         ...request,
         repository,
-        base,
+        base: baseTip,
         workspace,
         signal,
         log,
       });
       // The agent may have printed a secret that is only in what it wrote.
+      const base = (await mergeBase(repository, head, baseTip, signal)) ?? change.base;
       const [maskChange, maskFix] = [
         shared.mask,
         await createMask(readChange(repository, { base, head }, signal), [], signal),

@@ -1,11 +1,12 @@
 import { finishJudgement, finishReason } from "../../src/checks/results.ts";
-import { runCheck } from "../../src/checks/run.ts";
+import { type CheckHost, runCheck } from "../../src/checks/run.ts";
 import type { ReviewContext } from "../../src/checks/types.ts";
 import { type FaultDetails, faultOf, worstFault } from "../../src/core/errors.ts";
-import type { CheckResult } from "../../src/core/findings.ts";
-import { planGate } from "../../src/core/gate-plan.ts";
+import { type CheckResult, type Finding, judge } from "../../src/core/findings.ts";
+import { planGate, type RunnableCheck } from "../../src/core/gate-plan.ts";
 import type { Report } from "../../src/core/machine/inputs.ts";
 import { keyOf } from "../../src/core/names.ts";
+import { needsTree } from "../../src/core/policy/policy.ts";
 import type { Attempt } from "../attempt.ts";
 
 /** Does what the gate's plan says, step by step, and returns the attempt's last report. */
@@ -15,11 +16,12 @@ export async function runGate(attempt: Attempt): Promise<Report> {
   const { checks, conversations } = job.context;
   await attempt.openChange();
   const files = (await shared.change?.files()) ?? null;
+  const flaws = await openMerge(attempt);
   const tokens = { used: task.tokensUsed };
   const faults: FaultDetails[] = [];
 
   for (let results: CheckResult[] = []; ;) {
-    const step = planGate({ gate, policy: rules.policy, task, files, results });
+    const step = planGate({ gate, policy: rules.policy, task, files, flaws, results });
     results = step.results;
     if (step.type === "wait")
       return { type: "park", results, check: step.check.name, timeoutSeconds: step.check.timeoutSeconds };
@@ -41,8 +43,8 @@ export async function runGate(attempt: Attempt): Promise<Report> {
       tokens,
       parked?.owner === owner ? parked.memory : undefined,
     );
-    const scope = attempt.openScope();
-    const ending = await runCheck(step.check, scope, { checks, review }).catch((error: unknown) => {
+    const startedMs = performance.now();
+    const ending = await perform(attempt, step.check, { checks, review }).catch((error: unknown) => {
       const fault = faultOf(error);
       faults.push({
         ...fault,
@@ -50,7 +52,6 @@ export async function runGate(attempt: Attempt): Promise<Report> {
       });
       return { outcome: "broken" as const, reason: fault.reason };
     });
-    attempt.recordRun(name, scope, ending.outcome);
 
     if (ending.outcome === "broken" && job.interruption) return { type: "hand_over", results };
     if (ending.outcome === "parked") {
@@ -67,7 +68,35 @@ export async function runGate(attempt: Attempt): Promise<Report> {
       "reason" in ending
         ? { outcome: ending.outcome, findings: [], reason: finishReason(ending.reason, shared.mask) }
         : finishJudgement(ending, shared.mask);
-    results.push({ name, durationMs: scope.elapsedMs, ...result });
+    results.push({ name, durationMs: Math.round(performance.now() - startedMs), ...result });
+  }
+}
+
+/** Merges the change with the base's tip, for the checks that need a tree. Returns what rules the change out. */
+async function openMerge(attempt: Attempt): Promise<Finding[]> {
+  const { shared, job } = attempt;
+  const { change, task, gate, rules } = shared;
+  if (!change || (gate === "secops" && !rules.policy.secops.some(needsTree))) return [];
+  const [{ findJunk }, { mergeChange }] = await Promise.all([
+    import("../../src/checks/junk.ts"),
+    import("../../src/checks/merge.ts"),
+  ]);
+  const junk = gate === "qa" ? await findJunk(change, job.signal) : [];
+  const merged = junk.length > 0 ? junk : await mergeChange(change, task, job.signal);
+  if (Array.isArray(merged)) return finishJudgement(judge(merged), shared.mask).findings;
+  shared.merged = merged;
+  if (rules.policy[gate].some(needsTree)) await attempt.openTrees(merged);
+  return [];
+}
+
+async function perform(attempt: Attempt, check: RunnableCheck, host: CheckHost) {
+  if (check.type === "command") return (await import("./command-runs.ts")).judgeByCommand(attempt, check);
+  const scope = attempt.openScope();
+  let ending: Awaited<ReturnType<typeof runCheck>> | undefined;
+  try {
+    return (ending = await runCheck(check, scope, host));
+  } finally {
+    attempt.recordRun(check.name, scope, ending?.outcome ?? "broken");
   }
 }
 

@@ -1,4 +1,5 @@
 import { QUEUES } from "../../src/core/routes.ts";
+import { followBases } from "../../src/operations/follow-bases.ts";
 import { syncPullRequests } from "../../src/operations/pull-requests.ts";
 import { applyRetention } from "../../src/operations/retention.ts";
 import type { RunningJob } from "../running-job.ts";
@@ -11,6 +12,7 @@ export function runMaintenance(job: RunningJob): Promise<number> {
   const signal = AbortSignal.any([job.signal, stopped]);
   return runTick(services, {
     retention: () => applyRetention(services, signal),
+    "following the bases": () => followBases(services, signal),
     "pull request sync": () => syncPullRequests(services, signal),
     "pg-boss maintenance": async () => {
       const boss = await services.store.queue.boss();

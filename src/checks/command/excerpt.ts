@@ -65,3 +65,24 @@ export function fromFirstFailure(text: string): string {
   const first = lines.findIndex((line) => FAILURE.test(line));
   return [...lines.slice(Math.max(first, 0)), ...lines.slice(0, Math.max(first, 0))].join("\n");
 }
+
+const EVIDENCE = /expect|actual|assert|error|want|got\b|panicked|left|right/i;
+const NEXT_TEST = /^\s*(?:# Subtest|=== RUN|---- |_{3,} |\d+\) \S|● |FAIL |test \S+ \.\.\. |[✓✔])/;
+const FRAME = /^\s*(?:at |❯ |\S+ \(node:|---$|\.\.\.$|(?:duration_ms|type|failureType|stack|code|name):)/;
+
+/** What masked output says about one failed test: of the passages that start with its name, the one that tells most. */
+export function around(name: string, output: string): string | undefined {
+  const lines = output.split("\n");
+  const starts = lines.flatMap((line, index) => (line.includes(name) ? index + 1 : [])).slice(-10);
+  const passages = starts.map((start) => {
+    const next = lines.slice(start, start + LINES_AFTER);
+    const end = next.findIndex((line) => NEXT_TEST.test(line));
+    return next
+      .slice(0, end < 0 ? undefined : end)
+      .filter((line) => line.trim() && !FRAME.test(line))
+      .slice(0, 12);
+  });
+  const weight = (passage: string[]) => passage.filter((line) => EVIDENCE.test(line)).length;
+  const [best] = passages.sort((a, b) => weight(b) - weight(a));
+  return best && weight(best) > 0 ? withoutNoise(best.join("\n")) : undefined;
+}

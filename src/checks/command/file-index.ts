@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import { unescape } from "node:querystring";
 import type { Finding } from "../../core/findings.ts";
+import { listFiles } from "../../git/trees.ts";
 import type { CheckContext } from "../types.ts";
 
 export type SourceLocation = Pick<Finding, "path" | "line">;
@@ -17,12 +18,9 @@ export function relativise(text: string, root: string): string {
 }
 
 /** Finds the repository's files in what a tool wrote about them. */
-export async function indexFiles({ change, signal }: CheckContext) {
-  const listing = await change.repository.git(["ls-tree", "-r", "-z", "--name-only", change.head], {
-    signal,
-  });
+export async function indexFiles({ change, signal }: CheckContext, commit: string) {
   const byName = new Map<string, string[]>();
-  for (const path of listing.toString().split("\0")) {
+  for (const path of await listFiles(change.repository, commit, signal)) {
     const name = posix.basename(path);
     if (!byName.get(name)?.push(path)) byName.set(name, [path]);
   }

@@ -13,6 +13,9 @@ const TEST_SETTINGS = "test-settings-changed";
 const SCANNER_SETTINGS = "scanner-settings-changed";
 const CHECKING_NAME = /^(?:pre|post)?(?:tests?|check|lint|typecheck|ci|verify)(?![a-z])/;
 
+/** The keys of package.json that hold a test runner's settings. */
+export const RUNNER_KEYS = ["jest", "mocha", "ava", "tap", "nyc", "c8"];
+
 const READERS = [
   { matches: matchesAny(["package.json"]), read: readPackage },
   { matches: matchesAny(["pyproject.toml", "setup.cfg", "Cargo.toml"]), read: readSections },
@@ -47,43 +50,42 @@ export async function findManifestEdits(entries: DiffEntry[], context: CheckCont
   return findings;
 }
 
-function readPackage(text: string): Parts {
+/** `line` is a command whose scripts count too. */
+export function readPackage(text: string, line = ""): Parts {
   let manifest: Record<string, unknown>;
   try {
     manifest = { ...JSON.parse(text) };
   } catch {
     return new Map([["the manifest", { rule: SCRIPT, text: "invalid JSON" }]]);
   }
-  const scripts = new Map(Object.entries(manifest.scripts ?? {}).map(([name, run]) => [name, String(run)]));
-  const parts = reachedFrom(scripts, (name) => `the script "${name}"`);
-  for (const key of [
-    "jest",
-    "mocha",
-    "ava",
-    "tap",
-    "nyc",
-    "c8",
-    "workspaces",
-    "eslintConfig",
-    "eslintIgnore",
-  ]) {
+  const parts = asParts(scriptsReachedBy(manifest, line), (name) => `the script "${name}"`);
+  for (const key of [...RUNNER_KEYS, "workspaces", "eslintConfig", "eslintIgnore"]) {
     const rule = key.startsWith("eslint") ? SCANNER_SETTINGS : TEST_SETTINGS;
     if (key in manifest) parts.set(`"${key}"`, { rule, text: JSON.stringify(manifest[key]) });
   }
   return parts;
 }
 
-/** The scripts or targets that check something, and all those that they mention. */
-function reachedFrom(definitions: Map<string, string>, label: (name: string) => string): Parts {
-  const reached = new Set([...definitions.keys()].filter((name) => CHECKING_NAME.test(name)));
-  const parts: Parts = new Map();
-  for (const name of reached) {
-    const text = definitions.get(name) ?? "";
-    parts.set(label(name), { rule: SCRIPT, text });
-    for (const [word] of text.matchAll(/[\w:.-]+/g)) if (definitions.has(word)) reached.add(word);
-  }
-  return parts;
+export function scriptsReachedBy({ scripts }: Record<string, unknown>, line: string): Map<string, string> {
+  return reachedFrom(new Map(Object.entries(scripts ?? {}).map(([name, run]) => [name, String(run)])), line);
 }
+
+/** The scripts or targets that check something or that the line names, and all those that they mention. */
+function reachedFrom(definitions: Map<string, string>, line: string): Map<string, string> {
+  const reached = new Map([...definitions].filter(([name]) => CHECKING_NAME.test(name)));
+  const follow = (text: string) => {
+    for (const [word] of text.matchAll(/[\w:.-]+/g)) {
+      for (const name of [word, `pre${word}`, `post${word}`])
+        if (definitions.has(word) && definitions.has(name)) reached.set(name, definitions.get(name) ?? "");
+    }
+  };
+  follow(line);
+  for (const text of reached.values()) follow(text);
+  return reached;
+}
+
+const asParts = (scripts: Map<string, string>, label: (name: string) => string): Parts =>
+  new Map([...scripts].map(([name, text]) => [label(name), { rule: SCRIPT, text }]));
 
 const meaningfulLines = (text: string) =>
   text
@@ -91,7 +93,7 @@ const meaningfulLines = (text: string) =>
     .map((line) => line.trimEnd())
     .filter((line) => line !== "" && !line.trimStart().startsWith("#"));
 
-function readMakefile(text: string): Parts {
+export function readMakefile(text: string, command = ""): Parts {
   const definitions = new Map<string, string>();
   let names: string[] = [];
   for (const line of meaningfulLines(text.replace(/\\\r?\n/g, " "))) {
@@ -100,7 +102,7 @@ function readMakefile(text: string): Parts {
     if (defined) names = defined.trim().split(/\s+/);
     for (const name of names) definitions.set(name, `${definitions.get(name) ?? ""}${line}\n`);
   }
-  return reachedFrom(definitions, (name) => `the definition of "${name}"`);
+  return asParts(reachedFrom(definitions, command), (name) => `the definition of "${name}"`);
 }
 
 const TEST_SECTION = /^(?:tool[.:])?(?:pytest|coverage|tox)\b|^(?:test|profile\.test)$/;

@@ -2,7 +2,7 @@ import type { Finding } from "../../core/findings.ts";
 import { firstLine, plural } from "../../core/text.ts";
 import { isTest } from "./paths.ts";
 
-const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
+export const anyOf = (...patterns: RegExp[]) => new RegExp(patterns.map(({ source }) => source).join("|"));
 
 const MARKERS = [
   {
@@ -59,6 +59,18 @@ export async function readEdit(path: string, patch: string, pause: () => Promise
   const inTests = isTest(path);
   // Rust keeps unit tests beside the code.
   const holdsTests = inTests || path.endsWith(".rs");
+  for await (const { isAdded, text, line } of changedLines(patch, pause)) {
+    if (holdsTests && TEST_CASE.test(text)) edit.testsLost += isAdded ? -1 : 1;
+    if (markersIn(text, inTests).length === 0) continue;
+    // The line is copied, because a slice of the diff would keep the whole diff in memory.
+    if (isAdded) edit.added.push({ text: structuredClone(text), line });
+    else edit.removed.push(structuredClone(text));
+  }
+  return edit;
+}
+
+/** The lines that a diff adds and removes, trimmed, with their place in the new file. */
+export async function* changedLines(patch: string, pause: () => Promise<void>) {
   let line = 0;
   let seen = 0;
   for (const [whole] of patch.matchAll(/[^\n]+/g)) {
@@ -68,16 +80,9 @@ export async function readEdit(path: string, patch: string, pause: () => Promise
     else if (sign === "d") line = 0;
     else if (line > 0 && sign === " ") line++;
     if (line === 0 || (sign !== "+" && sign !== "-")) continue;
-    const text = whole.slice(1).trim();
-    if (holdsTests && TEST_CASE.test(text)) edit.testsLost += sign === "-" ? 1 : -1;
-    // The line is copied, because a slice of the diff would keep the whole diff in memory.
-    if (markersIn(text, inTests).length > 0) {
-      if (sign === "+") edit.added.push({ text: structuredClone(text), line });
-      else edit.removed.push(structuredClone(text));
-    }
+    yield { isAdded: sign === "+", text: whole.slice(1).trim(), line };
     if (sign === "+") line++;
   }
-  return edit;
 }
 
 function markersIn(text: string, inTests: boolean) {

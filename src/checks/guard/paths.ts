@@ -23,15 +23,27 @@ const isDeployment = matchesAny([
 export const canHoldMarkers = (path: string): boolean => isSource(path) || isDeployment(path);
 
 /** Tests, and the data and helpers beside them. */
-export const isTestPath = matchesAny([
+export const TEST_PATHS = [
   ...TEST_FILES,
   ...TEST_FOLDERS,
   "**/{testdata,fixtures,__fixtures__,__mocks__,__snapshots__}/**",
   "conftest.py",
-]);
+];
+export const isTestPath = matchesAny(TEST_PATHS);
 
 const isInTestFolder = matchesAny(TEST_FOLDERS);
 export const isTest = (path: string): boolean => isSource(path) && (isTestName(path) || isInTestFolder(path));
+
+export const TEST_SETTINGS = [
+  "{jest,vitest,playwright,cypress,ava}.{config,workspace}.*",
+  "karma.conf.*",
+  ".{mocharc,nycrc,c8rc,taprc}*",
+  "{.,}pytest.{ini,toml}",
+  "{tox.ini,noxfile.py,conftest.py,.coveragerc,nextest.toml,go.work}",
+  "**/.cargo/config{.toml,}",
+  // These can name the shell that runs a script.
+  ".{npmrc,yarnrc,yarnrc.yml}",
+];
 
 /** Files that decide what is checked. Any edit to one is shown. */
 export const SETTINGS = [
@@ -78,15 +90,6 @@ export const SETTINGS = [
   {
     rule: "test-settings-changed",
     what: "the settings that tests run with",
-    matches: matchesAny([
-      "{jest,vitest,playwright,cypress,ava}.{config,workspace}.*",
-      "karma.conf.*",
-      ".{mocharc,nycrc,c8rc,taprc}*",
-      "{.,}pytest.{ini,toml}",
-      "{tox.ini,noxfile.py,conftest.py,.coveragerc,nextest.toml,go.work}",
-      "**/.cargo/config{.toml,}",
-      // These can name the shell that runs a script.
-      ".{npmrc,yarnrc,yarnrc.yml}",
-    ]),
+    matches: matchesAny(TEST_SETTINGS),
   },
 ];

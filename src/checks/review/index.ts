@@ -1,14 +1,14 @@
 import type { ReviewCheck } from "../../core/policy/review.ts";
 import { plural } from "../../core/text.ts";
 import { startCountdown } from "../../process/time-limit.ts";
-import type { CheckContext, CheckEnding } from "../types.ts";
+import type { ReviewerContext, CheckEnding } from "../types.ts";
 import { modelFault, readApiKey, type Review } from "./review.ts";
 
 /** Shorter keys are the placeholders that local servers take, and masking them would garble the code. */
 const MIN_MASKED_KEY_CHARS = 8;
 
 /** Has a model judge the change. It ends in a valid verdict, a wait for approval or a Fault, never a pass by default. */
-export async function runReviewCheck(check: ReviewCheck, context: CheckContext): Promise<CheckEnding> {
+export async function runReviewCheck(check: ReviewCheck, context: ReviewerContext): Promise<CheckEnding> {
   const apiKey = readApiKey(check.model);
   // The AI SDK is slow to load, and most policies have no reviewer.
   const { converse } = await import("./loop.ts");

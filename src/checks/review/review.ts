@@ -1,11 +1,11 @@
 import { Fault } from "../../core/errors.ts";
 import type { ReviewCheck } from "../../core/policy/review.ts";
-import type { CheckContext } from "../types.ts";
+import type { ReviewerContext } from "../types.ts";
 
 /** A running review. It ends at the verdict or at a wait for approval, and the answer starts a new one. */
 export interface Review {
   check: ReviewCheck;
-  context: CheckContext;
+  context: ReviewerContext;
   apiKey: string | undefined;
   /** The context's mask, which here also hides the API key. */
   mask: (text: string) => string;

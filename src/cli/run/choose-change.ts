@@ -1,5 +1,6 @@
 import { GatefleetError } from "../../core/errors.ts";
 import { shortCommit } from "../../core/text.ts";
+import { wasRenamedToMain } from "../../git/refs.ts";
 import type { LocalRepository } from "../local-repository.ts";
 
 export interface Head {
@@ -38,10 +39,11 @@ export async function defaultBranch(repository: LocalRepository, head: Head): Pr
     repository.ask("for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes/origin"),
     repository.ask("config", "init.defaultBranch"),
   ]);
-  if (remote) return remote.slice("refs/remotes/origin/".length);
-  const names = new Set(
-    branches?.split("\n").map((ref) => ref.replace(/^refs\/(heads|remotes\/origin)\//, "")),
-  );
+  const refs = branches?.split("\n") ?? [];
+  const originHead =
+    remote && refs.includes(remote) ? remote.slice("refs/remotes/origin/".length) : undefined;
+  if (originHead) return wasRenamedToMain(originHead, (ref) => refs.includes(ref)) ? "main" : originHead;
+  const names = new Set(refs.map((ref) => ref.replace(/^refs\/(heads|remotes\/origin)\//, "")));
   const others = [...names].filter((name) => name && name !== head.branch);
   const found = ["main", "master", configured, "trunk", "develop"].find((name) => name && names.has(name));
   const only = others.length <= 1 ? (others[0] ?? head.branch) : null;
@@ -77,9 +79,12 @@ export async function branchBase(repository: LocalRepository, head: Head, branch
   const theirs = await exactBase(repository, head, upstream);
   if (!local || head.branch === branch) return theirs;
   const ours = await exactBase(repository, head, branch);
+  // With one merge base, the later tip is the one that the change will meet.
+  const [mine, other] =
+    ours.mergeBase === theirs.mergeBase ? [ours.tip, theirs.tip] : [ours.mergeBase, theirs.mergeBase];
   const behind =
-    (await repository.ask("merge-base", "--is-ancestor", ours.mergeBase, theirs.mergeBase)) !== null;
-  return behind && ours.mergeBase !== theirs.mergeBase ? theirs : ours;
+    mine !== other && (await repository.ask("merge-base", "--is-ancestor", mine, other)) !== null;
+  return behind ? theirs : ours;
 }
 
 export async function requireDiff(

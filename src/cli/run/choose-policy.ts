@@ -13,6 +13,8 @@ export interface Chosen {
   policy: Policy;
   /** Where it came from, for people. */
   from: string;
+  /** The commands, if they were guessed. */
+  guessed?: string[];
 }
 
 /** The base's policy, else an uncommitted one, else what `init` would write. Never one that the change brings. */
@@ -31,12 +33,16 @@ export async function choosePolicy(repository: LocalRepository, head: Head, base
 
   const own = existsSync(path) ? `. The change's own ${POLICY_FILE} counts only with --config` : "";
   // The base comes first, so that a change cannot choose its own tests.
-  for (const commit of [base.mergeBase, head.commit]) {
+  for (const commit of [base.tip, head.commit]) {
     const list = await repository.paths("ls-tree", "-r", "-z", "--name-only", commit);
     const detected = await detectPolicy({ list, read: (file) => repository.read(commit, file) });
     if (!detected) continue;
+    const policy = parsePolicyText(detected.yaml, "the detected policy");
     const from = `what \`gatefleet init\` would write for ${detected.stack}${own}`;
-    return { policy: parsePolicyText(detected.yaml, "the detected policy"), from };
+    const checks = policy.qa.flatMap((check) =>
+      check.type === "command" ? `${check.name}: ${check.run}` : [],
+    );
+    return { policy, from, guessed: [...(policy.setup ? [`setup: ${policy.setup.run}`] : []), ...checks] };
   }
   const advice = `Run \`gatefleet init\` and put your test command in the ${POLICY_FILE} that it writes`;
   throw new GatefleetError("invalid", `Found no tests in ${repository.path}. ${advice}${own}.`);

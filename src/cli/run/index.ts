@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { readConfig } from "../../config.ts";
 import { parseInput, refSchema } from "../../core/names.ts";
+import { hasPassed } from "../../core/task.ts";
 import { shortCommit } from "../../core/text.ts";
 import { makeRules } from "../../store/rules.ts";
 import { describeTask } from "../describe-task.ts";
@@ -14,7 +15,7 @@ import { type Options, print, remark } from "../output.ts";
 import { readPolicyFile } from "../policy-file.ts";
 import { interruptible } from "../signals.ts";
 import { branchBase, chooseHead, defaultBranch, exactBase, requireDiff } from "./choose-change.ts";
-import { choosePolicy, forRun } from "./choose-policy.ts";
+import { type Chosen, choosePolicy, forRun } from "./choose-policy.ts";
 import { judge } from "./judge.ts";
 import { type RunRequest, withLockedTask } from "./lock-task.ts";
 
@@ -39,7 +40,7 @@ export async function run(options: RunOptions): Promise<number> {
       { ...config, sandbox },
     );
     print(options, task, () => `\n${describeTask(task)}`);
-    if (task.status !== "awaiting_user" || task.head === request.head) return exitCodeOfTask(task);
+    if (!hasPassed(task) || task.head === request.head) return exitCodeOfTask(task);
     const branch = task.fixBranch ?? task.head;
     remark(
       options,
@@ -69,7 +70,7 @@ async function makeRequest(options: RunOptions): Promise<RunRequest> {
 
   const branch = refs.base ?? given?.policy.base ?? (await defaultBranch(repository, head));
   let base = await (refs.base ? exactBase : branchBase)(repository, head, branch);
-  const { policy, from } = given ?? (await choosePolicy(repository, head, base));
+  const { policy, from, guessed = [] }: Chosen = given ?? (await choosePolicy(repository, head, base));
   if (!refs.base && policy.base && policy.base !== branch)
     base = await branchBase(repository, head, policy.base);
   await requireDiff(repository, head, base, dirty);
@@ -80,6 +81,7 @@ async function makeRequest(options: RunOptions): Promise<RunRequest> {
     options,
     `Judging ${head.branch ? `${name} (${shortCommit(head.commit)})` : name} against ${base.name}.\nPolicy: ${from}.`,
   );
+  for (const line of guessed) remark(options, `  ${line}`);
   if (dirty) remark(options, "Uncommitted edits are left out: only the commit is judged.");
 
   const pathDigest = createHash("sha256").update(repository.path).digest("hex").slice(0, 6);
@@ -91,7 +93,14 @@ async function makeRequest(options: RunOptions): Promise<RunRequest> {
     "--format=%B",
     `${base.mergeBase}..${head.commit}`,
   );
-  return { key, rules, head: head.commit, base: base.mergeBase, description: messages?.slice(0, 20_000) };
+  return {
+    key,
+    rules,
+    head: head.commit,
+    base: base.tip,
+    baseName: base.name,
+    description: messages?.slice(0, 20_000),
+  };
 }
 
 const toId = (name: string): string =>

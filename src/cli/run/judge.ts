@@ -1,9 +1,11 @@
+import { availableParallelism } from "node:os";
 import type { App } from "../../app.ts";
 import { GatefleetError } from "../../core/errors.ts";
 import { keyOf } from "../../core/names.ts";
 import { needsCaller, type TaskView } from "../../core/task-view.ts";
+import { TREES } from "../../core/test-runs/report.ts";
 import { retry } from "../../operations/actions.ts";
-import { applySubmission } from "../../operations/submit.ts";
+import { applySubmission, pinRevision } from "../../operations/submit.ts";
 import { viewOfRecord } from "../../operations/tasks.ts";
 import { wait } from "../../operations/wait.ts";
 import { saveProject } from "../../store/rules.ts";
@@ -19,21 +21,27 @@ export async function judge(
   options: Options & { again?: boolean },
   signal: AbortSignal,
 ): Promise<TaskView> {
-  const { key, rules, ...change } = request;
+  const { key, rules, baseName, ...change } = request;
+  // The tip is pinned by its id, since the policy was read there and the name may have moved since.
+  const pin = async () => ({ ...(await pinRevision(app, rules, change, signal)), baseBranch: baseName });
   const caller = operator();
   await saveProject(app.store.db, { id: key.projectId, rules });
   const { task, events } = await applySubmission(
     app,
     { ...key, ...change },
-    { by: caller.name, source: "run", rules, signal },
+    { by: caller.name, source: "run", rules, pin },
   );
   await readOwnTask(app, request);
   const rejected = task.status === "awaiting_correction" && rules.policy.agent.type === "external";
-  if (task.status === "blocked" || task.status === "cancelled" || (rejected && options.again))
+  if (
+    task.status === "blocked" ||
+    task.status === "cancelled" ||
+    ((rejected || task.status === "held") && options.again)
+  )
     await retry(app, caller, key);
   else if (rejected)
     remark(options, "This commit was rejected before, under the same policy. --again judges it again.");
-  else if (task.status === "awaiting_user")
+  else if (task.status === "awaiting_user" || task.status === "held")
     remark(options, "This change has been judged before, under the same policy.");
 
   // No worker may be there to execute someone else's submission, so waiting for its end could take for ever.
@@ -47,7 +55,7 @@ export async function judge(
     }
   }
 
-  const worker = await app.startWorker({ concurrency: 1 }, key);
+  const worker = await app.startWorker({ concurrency: Math.min(availableParallelism(), TREES.length) }, key);
   try {
     const progress = new Progress(app, key, options, task.seq - events.length);
     return await progress.during(waitForVerdict(), ({ type }) => {
@@ -66,7 +74,7 @@ async function readOwnTask({ store }: App, { key, head, base, rules }: RunReques
   if (
     task?.source === "run" &&
     task.state.submitted === head &&
-    task.baseBranch === base &&
+    task.baseTip === base &&
     task.rulesId === rules.id
   )
     return record;

@@ -15,7 +15,9 @@ export interface RunRequest {
   key: TaskKey;
   rules: Rules;
   head: string;
+  /** The base's tip, and what people call it. */
   base: string;
+  baseName: string;
   description: string | undefined;
 }
 
@@ -30,11 +32,11 @@ const tryAdvisoryLock = statement<{ name: string }, { locked: boolean }>(
  */
 export async function withLockedTask<Result>(
   store: Store,
-  { key, head, base, rules }: RunRequest,
+  { key, head, base, baseName, rules }: RunRequest,
   { signal, onWait }: { signal: AbortSignal; onWait: () => void },
   use: (key: TaskKey) => Promise<Result>,
 ): Promise<Result> {
-  const digest = hash("sha256", JSON.stringify([head, base, rules.id])).slice(0, 12);
+  const digest = hash("sha256", JSON.stringify([head, base, baseName, rules.id])).slice(0, 12);
   const own = { ...key, taskId: `${key.taskId}-${digest}` };
   const session = await store.db.openSession(QUERY_TIMEOUT_MS);
   const tryLock = async (task: TaskKey) => (await tryAdvisoryLock(session, { name: keyOf(task) }))[0]?.locked;

@@ -4,6 +4,7 @@ import type { EventData, EventType, TaskEvent } from "../events.ts";
 import type { Gate } from "../gates.ts";
 import { keyOf } from "../names.ts";
 import type { Origin, RoundState, Rules, Task } from "../task.ts";
+import { shortCommit } from "../text.ts";
 
 export interface Limits {
   maxAttempts: number;
@@ -91,7 +92,7 @@ export class Draft implements State {
   }
 
   /** Sets a status in which the fleet has nothing to do. */
-  finishWith(status: "awaiting_user" | "blocked" | "cancelled"): void {
+  finishWith(status: "held" | "awaiting_user" | "merged" | "blocked" | "cancelled"): void {
     this.setStatus(status);
     this.cycle = null;
   }
@@ -109,6 +110,11 @@ export class Draft implements State {
     this.task.blockedOrigin = origin;
     this.task.blockedReason = reason;
     this.updateRound({ blockedAt: gate });
+  }
+
+  /** Refuses an input that was meant for another commit. */
+  requireHead(head: string): void {
+    if (head !== this.task.head) throw this.refusal(`is at ${this.task.head}, not ${shortCommit(head)}.`);
   }
 
   /** A refusal. The draft is thrown away with it, so nothing is written. */

@@ -52,7 +52,13 @@ export type Input =
   | Sweep
   | { type: "post"; check: string; head: string; round: number; judgement: Judgement; by: string }
   | ({ type: "answer"; id: string; approved: boolean } & Operator)
-  | ({ type: "retry" | "cancel" } & Operator)
+  /** `revision` is the head, pinned against the base as it stands now. */
+  | ({ type: "retry"; revision?: Revision } & Operator)
+  | ({ type: "cancel" } & Operator)
+  | ({ type: "accept"; head: string } & Operator)
+  | { type: "reject"; head: string; by: string; reason: string }
+  | { type: "base_moved"; round: number; revision: Revision }
+  | { type: "merged"; head: string; baseTip?: string }
   | { type: "override"; head: string; gate?: Gate; by: string; reason: string };
 
 export type InputOf<Type extends Input["type"]> = Input & { type: Type };

@@ -3,6 +3,8 @@ import type { TaskEvent } from "../events.ts";
 import { keyOf, type TaskKey } from "../names.ts";
 import { describeWait } from "../waiting.ts";
 import { claim, decline, report } from "./attempts.ts";
+import { baseMoved, merged } from "./base.ts";
+import { accept, reject } from "./concerns.ts";
 import { type Context, Draft, type State } from "./draft.ts";
 import type { Input } from "./inputs.ts";
 import { cancel, override, retry } from "./operator.ts";
@@ -63,6 +65,14 @@ function apply(draft: Draft, input: Input): void {
       return cancel(draft, input);
     case "override":
       return override(draft, input);
+    case "accept":
+      return accept(draft, input);
+    case "reject":
+      return reject(draft, input);
+    case "base_moved":
+      return baseMoved(draft, input);
+    case "merged":
+      return merged(draft, input);
     default:
       return report(draft, input);
   }

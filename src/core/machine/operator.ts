@@ -1,32 +1,38 @@
 import { GATE_NAMES } from "../gates.ts";
 import { gateOf } from "../task.ts";
-import { shortCommit } from "../text.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Operator } from "./inputs.ts";
-import { currentRules, openRound, resetCounts } from "./rounds.ts";
+import { currentRules, isOtherChange, openRound, resetCounts } from "./rounds.ts";
 import { enterGate, sendCorrection, waive } from "./verdicts.ts";
 
-export function retry(draft: Draft, { by, reason }: Operator): void {
+export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"retry">): void {
   const { task, cycle } = draft;
   const early = cycle?.dueAt && gateOf(task) ? cycle : null;
-  if (task.status === "awaiting_user") throw draft.refusal("has passed, so there is nothing to retry.");
+  const rules = currentRules(draft);
+  // A submission may have come between the pin and this.
+  const isCurrent = pinned?.head === task.head && pinned.baseBranch === task.baseBranch;
+  const revision = isCurrent ? { ...pinned, branch: task.branch } : task;
+  const isSame = !isOtherChange(task, revision, rules);
+  if (task.status === "merged") throw draft.refusal("is merged, so there is nothing to retry.");
+  if (task.status === "awaiting_user" && isSame)
+    throw draft.refusal("has passed on this base and under this policy, so there is nothing to retry.");
   if (gateOf(task) && !early) throw draft.refusal(`is being judged. It is waiting on ${task.waitingOn}.`);
 
   draft.record("retried", { by, reason });
-  task.state = { ...task.state, budgetFrom: task.tokensUsed };
-  const rules = currentRules(draft);
+  task.state = { ...task.state, budgetFrom: task.tokensUsed, retriedAt: draft.context.now };
   const { blockedAt, correction } = task.roundState;
   if (task.blockedOrigin === "policy") resetCounts(draft);
-  // Under the same rules a cycle that could not finish goes on, so that what it recorded is not paid again.
-  else if (rules.id === task.rulesId) {
+  // On the same base and rules a cycle that could not finish goes on, so that what it recorded is not paid again.
+  else if (isSame) {
     if (early) return draft.requeue(early);
     if (blockedAt) return correction ? sendCorrection(draft, blockedAt) : enterGate(draft, blockedAt);
   }
-  openRound(draft, task, rules, by);
+  openRound(draft, revision, rules, by);
 }
 
 export function cancel(draft: Draft, { by, reason }: Operator): void {
   if (draft.task.status === "cancelled") return;
+  if (draft.task.status === "merged") throw draft.refusal("is merged, so there is nothing to cancel.");
   const { blockedOrigin, blockedReason, roundState } = draft.task;
   const gate = blockedOrigin === "policy" && roundState.blockedAt;
   draft.updateRound({ cap: gate ? { gate, reason: blockedReason ?? "" } : undefined });
@@ -37,7 +43,9 @@ export function cancel(draft: Draft, { by, reason }: Operator): void {
 export function override(draft: Draft, { head, gate: asked, by, reason }: InputOf<"override">): void {
   const { task } = draft;
   const { blockedAt, correction, unjudged } = task.roundState;
-  if (head !== task.head) throw draft.refusal(`is at ${task.head}, not ${shortCommit(head)}.`);
+  draft.requireHead(head);
+  if (task.status === "held")
+    throw draft.refusal("is held for its concerns, not by a gate. Accept or reject it.");
   const gate = gateOf(task) ?? (task.status === "awaiting_correction" ? correction?.gate : blockedAt);
   if (!gate) throw draft.refusal(`is ${task.status}, so no gate is holding it.`);
   if (unjudged)

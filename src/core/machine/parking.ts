@@ -3,7 +3,6 @@ import { GatefleetError } from "../errors.ts";
 import { GATE_NAMES, GATES } from "../gates.ts";
 import { keyOf } from "../names.ts";
 import { gateOf } from "../task.ts";
-import { shortCommit } from "../text.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf } from "./inputs.ts";
 
@@ -27,7 +26,7 @@ export class RoundEnded extends GatefleetError {}
 export function post(draft: Draft, { check, head, round, judgement, by }: InputOf<"post">): void {
   const { task, cycle } = draft;
   const { policy } = draft.rules;
-  if (head !== task.head) throw draft.refusal(`is at ${task.head}, not ${shortCommit(head)}.`);
+  draft.requireHead(head);
   if (round !== task.round)
     throw new RoundEnded("conflict", `Round ${round} of task ${keyOf(task)} has ended.`);
   const gate = GATES.find((at) => policy[at].some(({ name, type }) => type === "external" && name === check));

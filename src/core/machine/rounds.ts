@@ -1,5 +1,5 @@
 import type { TaskKey } from "../names.ts";
-import type { Revision, Rules, Task } from "../task.ts";
+import { type Revision, type Rules, type Task, tipOf } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { Submit } from "./inputs.ts";
 import { enterGate } from "./verdicts.ts";
@@ -13,6 +13,7 @@ export function blankTask({ projectId, taskId }: TaskKey, { revision, rules }: S
     round: 0,
     head: revision.head,
     base: null,
+    baseTip: null,
     baseBranch: null,
     branch: null,
     source: "direct",
@@ -39,7 +40,9 @@ export function submit(draft: Draft, input: Submit): void {
   if (ticket <= task.state.ticket) return;
   // `run` asks again for the commit that it asked for before, even after the agent has replaced it.
   const known = revision.head === task.head || (source === "run" && revision.head === task.state.submitted);
-  const same = known && revision.baseBranch === task.baseBranch && rules.id === task.rulesId;
+  // A base that has moved reopens nothing, except for `run`, which always asks about the tip that it sees.
+  const sameTip = source !== "run" || tipOf(revision) === tipOf(task);
+  const same = known && sameTip && revision.baseBranch === task.baseBranch && rules.id === task.rulesId;
   task.state = { ...task.state, ticket, submitted: revision.head };
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
   const kept = task.source === "fork" || (task.source === "forge" && source !== "fork");
@@ -64,7 +67,7 @@ export function openRound(draft: Draft, revision: Revision, rules: Rules, by: st
   bind(draft, revision, rules);
   draft.task.round += 1;
   draft.task.roundState = {};
-  draft.record("submitted", { by, base: revision.base }, null);
+  draft.record("submitted", { by, base: revision.base, baseTip: revision.baseTip ?? undefined }, null);
   enterGate(draft, "qa");
 }
 
@@ -75,21 +78,21 @@ export function currentRules(draft: Draft): Rules {
 
 export function resetCounts({ task }: Draft): void {
   task.qaCorrections = task.secopsCorrections = 0;
-  task.state = { ...task.state, budgetFrom: task.tokensUsed };
+  task.state = { ...task.state, conflicts: undefined, budgetFrom: task.tokensUsed };
 }
 
 /** What was decided about the task holds only for the head, base and policy that it was decided on. */
-function isOtherChange(task: Task, { head, base, baseBranch }: Revision, rules: Rules): boolean {
-  return (
-    head !== task.head || base !== task.base || baseBranch !== task.baseBranch || rules.id !== task.rulesId
-  );
+export function isOtherChange(task: Task, revision: Revision, rules: Rules): boolean {
+  const sameBase =
+    revision.base === task.base && tipOf(revision) === tipOf(task) && revision.baseBranch === task.baseBranch;
+  return revision.head !== task.head || !sameBase || rules.id !== task.rulesId;
 }
 
 function bind(draft: Draft, revision: Revision, rules: Rules): void {
   const { task } = draft;
-  const { head, base, baseBranch, branch } = revision;
+  const { head, base, baseTip, baseBranch, branch } = revision;
   if (isOtherChange(task, revision, rules)) task.state = { ...task.state, waivers: undefined };
   if (head !== task.head) task.state = { ...task.state, fixBranch: undefined };
-  Object.assign(task, { head, base, baseBranch, branch, rulesId: rules.id });
+  Object.assign(task, { head, base, baseTip, baseBranch, branch, rulesId: rules.id });
   draft.rules = rules;
 }

@@ -1,9 +1,10 @@
-import { diagnose } from "../correction.ts";
+import { type Diagnosis, diagnose } from "../correction.ts";
 import type { Cycle } from "../cycle.ts";
 import type { FaultDetails } from "../errors.ts";
 import type { CheckResult } from "../findings.ts";
-import { judgeGate } from "../gate-plan.ts";
+import { CHANGE_CHECK, judgeGate, MERGE_CONFLICT } from "../gate-plan.ts";
 import { GATE_NAMES, type Gate } from "../gates.ts";
+import { needsTree } from "../policy/policy.ts";
 import { agentOf, type Waiver } from "../task.ts";
 import { plural } from "../text.ts";
 import type { Draft } from "./draft.ts";
@@ -22,8 +23,10 @@ export function waive(draft: Draft, { gate, by, reason }: Waiver): void {
 
 function leaveGate(draft: Draft, gate: Gate): void {
   draft.updateRound({ results: undefined, correction: undefined, fix: undefined, delivered: undefined });
-  if (gate === "qa") enterGate(draft, "secops");
-  else draft.finishWith("awaiting_user");
+  if (gate === "qa") return enterGate(draft, "secops");
+  const { concerns } = draft.task.roundState;
+  if (concerns) draft.record("held", { concerns: concerns.length }, null);
+  draft.finishWith(concerns ? "held" : "awaiting_user");
 }
 
 /** Ends a gate's run. The verdict follows from the results alone, whatever the worker made of them. */
@@ -39,29 +42,57 @@ export function conclude(draft: Draft, cycle: Cycle, checks: CheckResult[], faul
   const none = checks.every((check) => check.outcome === "skipped");
   const note = none ? "No check applied to this change: all were skipped." : undefined;
   draft.record("verdict", { verdict: "approved", checks, note, attempt: cycle.attempt ?? undefined });
+  keepRemarks(draft, checks);
   leaveGate(draft, cycle.gate);
+}
+
+/** Keeps an approval's concerns and the number of its warnings with the task, where every list can show them. */
+function keepRemarks(draft: Draft, checks: CheckResult[]): void {
+  const { concerns = [], warnings = 0 } = draft.task.roundState;
+  const raised = checks.flatMap(({ name, concerns: own = [] }) =>
+    own.map((one) => ({ ...one, check: name })),
+  );
+  if (raised.length > 0) draft.updateRound({ concerns: [...concerns, ...raised] });
+  const given = checks.flatMap(({ findings }) => findings).length;
+  if (given > 0) draft.updateRound({ warnings: warnings + given });
 }
 
 function reject(draft: Draft, { gate, attempt }: Cycle, checks: CheckResult[]): void {
   const { task } = draft;
   const { maxCorrections } = draft.rules.policy;
-  const words = diagnose(gate, checks);
+  const words = diagnose(gate, checks, mergedTip(draft, gate, checks));
   draft.record("verdict", { verdict: "changes_requested", checks, attempt: attempt ?? undefined });
   draft.updateRound({ results: undefined });
 
-  const counter = `${gate}Corrections` as const;
-  if (task[counter] >= maxCorrections) {
-    const cap = `${GATE_NAMES[gate]} may send ${plural(maxCorrections, "correction")} and has none left.`;
+  // A busy base is not the agent's fault, so conflicts have a count of their own.
+  const isConflict = checks[0]?.name === CHANGE_CHECK && words.findings[0]?.rule === MERGE_CONFLICT;
+  const sent = isConflict ? (task.state.conflicts ?? 0) : task[`${gate}Corrections`];
+  if (sent >= maxCorrections) {
+    const kind = isConflict ? " for conflicts" : "";
+    const cap = `${GATE_NAMES[gate]} may send ${plural(maxCorrections, "correction")}${kind} and has none left.`;
     return draft.block(gate, "policy", `${cap} ${words.reason}`);
   }
 
-  task[counter] += 1;
-  const { projectId, taskId, head, base, description } = task;
-  const [id, remaining] = [draft.context.newId(), maxCorrections - task[counter]];
+  if (isConflict) task.state = { ...task.state, conflicts: sent + 1 };
+  else task[`${gate}Corrections`] += 1;
+  correct(draft, gate, words, maxCorrections - sent - 1);
+}
+
+/** The base's tip, if it is past the merge base and a check failed on the merge with it. */
+function mergedTip({ task, rules }: Draft, gate: Gate, checks: CheckResult[]): string | undefined {
+  const failed = new Set(checks.flatMap(({ name, outcome }) => (outcome === "failed" ? name : [])));
+  const ranOnMerge = rules.policy[gate].some((check) => failed.has(check.name) && needsTree(check));
+  return (ranOnMerge && task.baseTip !== task.base && task.baseTip) || undefined;
+}
+
+/** Makes a new correction, and sends it. */
+export function correct(draft: Draft, gate: Gate, words: Diagnosis, remaining: number): void {
+  const { projectId, taskId, head, base, description } = draft.task;
+  const id = draft.context.newId();
   draft.updateRound({
     correction: { id, projectId, taskId, head, base, description, gate, ...words, remaining },
   });
-  draft.record("correction", { id, reason: words.reason, remaining });
+  draft.record("correction", { id, reason: words.reason, remaining }, gate);
   sendCorrection(draft, gate);
 }
 

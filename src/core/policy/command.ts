@@ -15,6 +15,9 @@ export const commandCheckSchema = z
     ...commandFields,
     junit: reportGlobSchema.optional(),
     format: z.literal("findings").optional(),
+    tests: z
+      .union([z.literal(false), z.array(z.string().min(1)).min(1)], "must be a list of globs, or false")
+      .optional(),
     retries: z.int().min(0).max(10).default(0),
   })
   .refine((check) => !check.junit || !check.format, {

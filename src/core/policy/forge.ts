@@ -20,6 +20,11 @@ export const forgeSchema = z
     app: appSchema.optional(),
     /** Without it, only the tick finds pull requests. */
     webhookSecretEnv: variableSchema.optional(),
+    /** Logins whose approving review accepts a held commit. */
+    acceptors: z
+      .array(z.string().regex(/^\w[\w.-]*(\[bot\])?$/, "must be a login, without @"))
+      .max(200)
+      .optional(),
   })
   .superRefine(({ type, tokenEnv, app }, context) => {
     const refuse = (path: string[], message: string) => context.addIssue({ code: "custom", path, message });

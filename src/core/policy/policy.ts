@@ -26,6 +26,10 @@ const checkSchema = z.discriminatedUnion("type", [
 ]);
 export type Check = z.infer<typeof checkSchema>;
 
+/** Whether the check may ask for a checkout, which is then the head merged with the base's tip. */
+export const needsTree = ({ type }: Check): boolean =>
+  type !== "secrets" && type !== "guard" && type !== "external";
+
 const webhookFields = { url: httpUrlSchema, secretEnv: variableSchema };
 const agentTimeout = secondsSchema.default(3600);
 
@@ -47,6 +51,8 @@ const gateChecksSchema = z.array(checkSchema).min(1, "needs at least one check")
 const fieldsSchema = z.strictObject({
   base: refSchema.optional(),
   maxCorrections: z.int().min(0).max(1000).default(3),
+  baseFailures: z.enum(["block", "allow", "reject"]).default("block"),
+  weakenedTests: z.enum(["hold", "reject", "warn"]).default("hold"),
   concurrency: z.int().positive().optional(),
   setup: setupSchema.optional(),
   qa: gateChecksSchema,

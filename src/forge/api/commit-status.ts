@@ -4,6 +4,7 @@ import type { ApiClient } from "./client.ts";
 
 const STATES = {
   pending: "pending",
+  waiting: "pending",
   passed: "success",
   failed: "failure",
   broken: "error",

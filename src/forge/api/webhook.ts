@@ -29,15 +29,16 @@ export function hmacVerifier(signature: string | null, signed: Buffer): (secret:
   };
 }
 
-/** The pull request that an event names, or null unless it is a pull request event with one of the actions. */
+/** The pull request that an event names, or null unless it is one of these events, with one of its actions. */
 export function readPullRequestEvent(
   request: WebhookRequest,
   eventHeader: string,
-  actions: string[],
+  events: Map<string, string[]>,
 ): ChangedPullRequest | null {
   const name = request.headers.get(eventHeader);
   if (!name) throw new GatefleetError("invalid", `The request has no ${eventHeader} header.`);
-  if (name !== "pull_request") return null;
+  const actions = events.get(name);
+  if (!actions) return null;
 
   let payload: unknown;
   try {

@@ -40,7 +40,7 @@ export async function putCheckRun(
   const content = {
     name,
     details_url: url,
-    ...(state === "pending"
+    ...(state === "pending" || state === "waiting"
       ? { status: "in_progress", output: { title, summary: markdown } }
       : {
           status: "completed",

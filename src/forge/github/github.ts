@@ -4,6 +4,7 @@ import { putComment } from "../api/comment.ts";
 import { putCommitStatus } from "../api/commit-status.ts";
 import { readToken } from "../api/credentials.ts";
 import { listPullRequests, readPullRequest } from "../api/pulls.ts";
+import { listApprovers } from "../api/reviews.ts";
 import { hmacVerifier, readPullRequestEvent } from "../api/webhook.ts";
 import type { Forge } from "../forge.ts";
 import { readApp } from "./app.ts";
@@ -11,7 +12,10 @@ import { putCheckRun } from "./check-run.ts";
 
 const PAGE_SIZE = { parameter: "per_page", items: 100 };
 /** `edited` includes a change of the target branch. */
-const ACTIONS = ["opened", "reopened", "closed", "edited", "synchronize"];
+const EVENTS = new Map([
+  ["pull_request", ["opened", "reopened", "closed", "edited", "synchronize"]],
+  ["pull_request_review", ["submitted"]],
+]);
 /** GitHub's own servers have their API on a separate host. An Enterprise Server has it under /api/v3. */
 const CLOUD_HOST = /^(?:api\.|www\.|ssh\.)?(github\.com|[\w-]+\.ghe\.com)$/;
 
@@ -32,6 +36,7 @@ export const github: Forge = {
     return {
       readPullRequest: (number) => readPullRequest(client, number),
       listPullRequests: (state) => listPullRequests(client, { state, sort: "updated", direction: "desc" }),
+      listApprovers: (number, commit) => listApprovers(client, number, commit),
       putStatus: (commit, name, summary) => putStatus(client, commit, name, summary),
       putComment: (number, projectId, summary) => putComment(client, number, projectId, summary),
       gitAuthorization: (url) => client.gitAuthorization(url),
@@ -40,5 +45,5 @@ export const github: Forge = {
 
   signatureHeader: "X-Hub-Signature-256",
   verifyWebhook: ({ headers, body }) => hmacVerifier(headers.get(github.signatureHeader), body),
-  readWebhook: (request) => readPullRequestEvent(request, "x-github-event", ACTIONS),
+  readWebhook: (request) => readPullRequestEvent(request, "x-github-event", EVENTS),
 };

@@ -47,22 +47,21 @@ export function taskActions(task: TaskView, heldBy: Gate | null): Html {
       </form>
     </details>`;
 
-  const retryable = status !== "awaiting_user" && (!gateOf(task) || task.waitingOn?.startsWith("a retry at"));
+  const retryable = status !== "merged" && (!gateOf(task) || task.waitingOn?.startsWith("a retry at"));
+  const thisHead = html`<input type="hidden" name="head" value="${head}" />`;
   return html`<div id="actions">
-    ${retryable && action("retry", "Retry", `Judge ${shortCommit(head)} again.`)}
+    ${status === "held" && action("accept", "Accept", `Pass ${shortCommit(head)}, despite its concerns.`, thisHead)}
+    ${(status === "held" || status === "awaiting_user") && action("reject", "Reject", `Send ${shortCommit(head)} back to its agent, with your reason.`, thisHead)}
+    ${retryable && action("retry", "Retry", `Judge ${shortCommit(head)} again, against the base as it stands now.`)}
     ${
       heldBy &&
       action(
         "override",
         "Override",
         `Waive ${GATE_NAMES[heldBy]} for ${shortCommit(head)} only. Later gates still run.`,
-        html`<input type="hidden" name="head" value="${head}" /><input
-            type="hidden"
-            name="gate"
-            value="${heldBy}"
-          />`,
+        html`${thisHead}<input type="hidden" name="gate" value="${heldBy}" />`,
       )
     }
-    ${status !== "cancelled" && action("cancel", "Cancel task", "Stop its checks. A new commit or a retry opens it again.")}
+    ${status !== "cancelled" && status !== "merged" && action("cancel", "Cancel task", "Stop its checks. A new commit or a retry opens it again.")}
   </div>`;
 }

@@ -1,6 +1,7 @@
 import { html } from "hono/html";
 import type { TaskKey } from "../../core/names.ts";
 import type { Status } from "../../core/task.ts";
+import { remarksOn, type TaskSummary } from "../../core/task-view.ts";
 
 /** Markup. `html` escapes every value that is not itself markup, so a change's text stays text. */
 export type Html = ReturnType<typeof html>;
@@ -10,7 +11,9 @@ export const STATUS_NAMES: Record<Status, string> = {
   awaiting_qa: "In QA",
   awaiting_secops: "In SecOps",
   awaiting_correction: "With the agent",
+  held: "Held",
   awaiting_user: "Passed",
+  merged: "Merged",
   blocked: "Blocked",
   cancelled: "Cancelled",
 };
@@ -42,6 +45,8 @@ export const count = (amount: number): string => amount.toLocaleString("en-US");
 
 export const badge = (kind: string, text: string): Html => html`<span class="badge ${kind}">${text}</span>`;
 export const statusBadge = (status: Status): Html => badge(status, STATUS_NAMES[status]);
+export const remarkBadges = (task: TaskSummary): Html[] =>
+  remarksOn(task).map((remark) => html` ${badge("warning", remark)}`);
 
 /** A path with those of the query's values that are set. */
 export function link(path: string, query: Record<string, string | null | undefined>): string {

@@ -2,10 +2,10 @@ import { stripVTControlCharacters } from "node:util";
 import { html } from "hono/html";
 import { describeEvent } from "../../core/describe-event.ts";
 import type { TaskEvent } from "../../core/events.ts";
-import { type CheckResult, type Finding, placeOf } from "../../core/findings.ts";
+import { type CheckResult, type Finding, placeOf, type TaskConcern } from "../../core/findings.ts";
 import { GATE_NAMES, type Gate } from "../../core/gates.ts";
 import { keyOf } from "../../core/names.ts";
-import { gateOf } from "../../core/task.ts";
+import { gateOf, tipOf } from "../../core/task.ts";
 import type { TaskView } from "../../core/task-view.ts";
 import { plural, shortCommit } from "../../core/text.ts";
 import { may } from "../../operations/permissions.ts";
@@ -21,6 +21,7 @@ import {
   duration,
   fragment,
   type Html,
+  remarkBadges,
   section,
   statusBadge,
   taskPath,
@@ -32,6 +33,12 @@ const finding = (one: Finding): Html =>
   html`<li class="${one.severity}">
     <p><strong>${one.severity}</strong> <code>${placeOf(one)}</code> <span class="dim">${one.rule}</span></p>
     <pre>${one.message}</pre>
+  </li>`;
+
+const concern = ({ test, check: name, expected, happened }: TaskConcern): Html =>
+  html`<li class="warning">
+    <p><strong>${test}</strong> <span class="dim">${name}</span></p>
+    <pre>${expected} ${happened}</pre>
   </li>`;
 
 function check(id: string, { name, outcome, durationMs, findings, reason, reproduce }: CheckResult): Html {
@@ -115,7 +122,8 @@ function holdingGate(task: TaskView, events: TaskEvent[]): Gate | null {
 }
 
 function facts(task: TaskView): Html[] {
-  const { head, base, baseBranch, branch, corrections, tokensUsed } = task;
+  const base = tipOf(task);
+  const { head, baseBranch, branch, corrections, tokensUsed } = task;
   const commit = (id: string, name: string | null) =>
     html`<code title="${id}">${shortCommit(id)}</code> ${name}`;
   const shown = {
@@ -150,14 +158,18 @@ export async function taskPage(request: GuardedRequest): Promise<Html> {
   return page(
     { title: keyOf(task), token },
     html`<div id="summary" class="heading">
-        <h1><span class="dim">${task.projectId}/</span>${task.taskId} ${statusBadge(task.status)}</h1>
+        <h1>
+          <span class="dim">${task.projectId}/</span>${task.taskId}
+          ${statusBadge(task.status)}${remarkBadges(task)}
+        </h1>
         ${may(caller, "controlTask") && taskActions(task, holdingGate(task, events))}
       </div>
       <div id="facts" class="card">
         ${
           task.blocked
             ? html`<p class="waiting">
-                  Blocked (${task.blocked.origin}). It waits on an operator, to retry, override or cancel.
+                  Blocked (${task.blocked.origin}).
+                  ${task.blocked.origin === "base" ? "It is judged again once the base has moved." : "It waits on an operator, to retry, override or cancel."}
                 </p>
                 <pre>${task.blocked.reason}</pre>`
             : task.waitingOn && html`<p class="waiting">Waiting on ${task.waitingOn}</p>`
@@ -166,6 +178,16 @@ export async function taskPage(request: GuardedRequest): Promise<Html> {
         ${task.description && html`<pre id="description" class="prose" tabindex="0">${task.description}</pre>`}
         <dl>${facts(task)}</dl>
       </div>
+      ${
+        task.concerns.length > 0 &&
+        section(
+          "concerns",
+          "Concerns",
+          html`<ul class="card findings">
+            ${task.concerns.map(concern)}
+          </ul>`,
+        )
+      }
       ${task.approval && approvalCard(caller, { ...taskOf(request), ...task.approval })}
       ${section(
         "rounds",

@@ -15,6 +15,7 @@ import {
   fragment,
   type Html,
   link,
+  remarkBadges,
   section,
   STATUS_NAMES,
   statusBadge,
@@ -49,7 +50,7 @@ export async function tasksPage(request: GuardedRequest): Promise<Html> {
     id: `task-${keyOf(task)}`,
     cells: [
       taskLink(task),
-      statusBadge(task.status),
+      html`<span>${statusBadge(task.status)}${remarkBadges(task)}</span>`,
       task.waitingOn,
       html`<code>${shortCommit(task.head)}</code>`,
       task.round,

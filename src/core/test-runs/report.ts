@@ -1,0 +1,31 @@
+import type { Finding } from "../findings.ts";
+
+/** What a command may run on: the change merged with its base, the base's tip, or the first with the tests of the second. */
+export const TREES = ["change", "base", "base-tests"] as const;
+export type Tree = (typeof TREES)[number];
+
+/** The tests that one run had. A name is there once for each test that has it. */
+export interface Census {
+  passed: string[];
+  failed: string[];
+  skipped: string[];
+  /** Tests that the runner only counted. */
+  unnamedPassed: number;
+  unnamedFailed: number;
+}
+
+/** What a command found on one tree. */
+export interface RunReport {
+  passed: boolean;
+  findings: Finding[];
+  /** How it ended, such as "exited 1". */
+  ending: string;
+  /** A hash of its output without paths, times and ids. */
+  outputDigest: string;
+  /** Null if nothing is known of its tests. */
+  census: Census | null;
+  /** What the first few failing tests printed, by name. */
+  details: [test: string, detail: string][];
+  /** Trouble that is the change's fault only if the base does not have it. `reason` is for the case that it does. */
+  trouble?: { kind: "no-program" | "no-report" | "no-tree"; reason: string };
+}

@@ -1,0 +1,144 @@
+import { hash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { runCommandCheck, type TreeRunner } from "../../src/checks/command/index.ts";
+import { runOnTree, type Target } from "../../src/checks/command/run-on-tree.ts";
+import { checkContextOf, type CheckScope } from "../../src/checks/scope.ts";
+import { timeLimitOf } from "../../src/checks/time-limit.ts";
+import type { Judgement } from "../../src/core/findings.ts";
+import type { CommandCheck } from "../../src/core/policy/command.ts";
+import type { RunReport, Tree } from "../../src/core/test-runs/report.ts";
+import { runsTests } from "../../src/core/test-runs/runners.ts";
+import {
+  claimRun,
+  isBeingMade,
+  readReport,
+  releaseRun,
+  type RunClaim,
+  saveReport,
+} from "../../src/store/run-reports.ts";
+import type { Attempt } from "../attempt.ts";
+
+const POLL_MS = 200;
+const EVER = new Date(0).toISOString();
+
+export async function judgeByCommand(attempt: Attempt, check: CommandCheck): Promise<Judgement> {
+  const scope = attempt.openScope();
+  const runs = new CommandRuns(attempt, check);
+  try {
+    return await runCommandCheck(
+      check,
+      attempt.shared.rules.policy,
+      checkContextOf(scope, scope.merged),
+      runs,
+    );
+  } finally {
+    await runs.close();
+  }
+}
+
+/** The runs of one command check. Each is stored as it ends, and the base's is shared with every other task. */
+class CommandRuns implements TreeRunner {
+  readonly #attempt: Attempt;
+  readonly #check: CommandCheck;
+  readonly #ahead = new Map<Tree, Promise<RunReport | undefined>>();
+  readonly #scopes: CheckScope[] = [];
+  #closed = false;
+
+  constructor(attempt: Attempt, check: CommandCheck) {
+    this.#attempt = attempt;
+    this.#check = check;
+  }
+
+  async run(target: Target, isGood: (report: RunReport) => boolean): Promise<RunReport> {
+    const { job, claim } = this.#attempt;
+    const early = await this.#ahead.get(target.tree);
+    if (early) return early;
+
+    const { db } = job.context.services.store;
+    const run = this.#claimOf(target);
+    let since = claim.task.state.retriedAt ?? EVER;
+    for (;;) {
+      const stored = await job.persist(() => readReport(db, run, since, claim.cycle.updatedAt));
+      if (stored && (stored.isNew || isGood(stored.report))) return stored.report;
+      if (stored) since = claim.cycle.updatedAt;
+      // Only the base's run can be another task's too.
+      if (target.tree !== "base" || (await job.persist(() => claimRun(db, run, since))))
+        return this.#make(target, run);
+      await this.#attempt.waitFor("base_run", this.#untilSettled(run));
+    }
+  }
+
+  runAhead(target: Target): void {
+    const { job, claim } = this.#attempt;
+    const { store, config } = job.context.services;
+    const { network, mounts } = this.#check;
+    // Runs that share the network or a folder could disturb each other, and a project with a cap has asked for few at once.
+    const isConfined =
+      config.sandbox === "bwrap" && !network && !mounts.some((mount) => mount.endsWith(":rw"));
+    if (this.#ahead.has(target.tree) || !isConfined || claim.rules.policy.concurrency) return;
+    const run = this.#claimOf(target);
+    const started = job.onSpareSlot(async () => {
+      const isOurs = await job.persist(() => claimRun(store.db, run, claim.task.state.retriedAt ?? EVER));
+      return isOurs ? this.#make(target, run) : undefined;
+    });
+    // A failure matters only if the run is asked for.
+    started?.catch(() => {});
+    if (started) this.#ahead.set(target.tree, started);
+  }
+
+  /** Stops what was started ahead and is not needed after all. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const scope of this.#scopes) scope.stop(new Error("The run is no longer needed."));
+    await Promise.allSettled(this.#ahead.values());
+  }
+
+  async #make(target: Target, run: RunClaim): Promise<RunReport> {
+    const [attempt, check] = [this.#attempt, this.#check];
+    const { job, shared } = attempt;
+    const { db } = job.context.services.store;
+    const scope = attempt.openScope();
+    this.#scopes.push(scope);
+    if (this.#closed) scope.stop(new Error("The run is no longer needed."));
+    let report: RunReport | undefined;
+    try {
+      const limit = timeLimitOf(check, shared.rules.policy.setup?.timeoutSeconds);
+      report = await scope.run(limit, () => runOnTree(check, checkContextOf(scope, scope.merged), target));
+      return report;
+    } finally {
+      const outcome = report ? (report.passed ? "passed" : "failed") : "broken";
+      if (report || !this.#closed)
+        attempt.recordRun(check.name, scope, outcome, { tree: target.tree, head: target.commit });
+      // What a worker lacks says nothing about the tree. And a pass that ends the check is stored as its result.
+      const kept = report?.trouble?.kind === "no-program" ? undefined : report;
+      if (target.tree !== "change" || !kept?.passed || runsTests(check)) {
+        await job.persist<unknown>(() => (kept ? saveReport(db, run, kept) : releaseRun(db, run)));
+        if (report) await attempt.report({ type: "progress", results: [], subagent: check.name });
+      }
+    }
+  }
+
+  /** Resolves once no other attempt is making the run. */
+  async #untilSettled(run: RunClaim): Promise<void> {
+    const { job } = this.#attempt;
+    do await sleep(POLL_MS, undefined, { signal: job.signal });
+    while (await job.persist(() => isBeingMade(job.context.services.store.db, run)));
+  }
+
+  #claimOf({ tree, commit }: Target): RunClaim {
+    const { task, rules, attempt } = this.#attempt.claim;
+    const { projectId, taskId } = task;
+    const { name, paths: _, ...command } = this.#check;
+    const owner =
+      tree === "base"
+        ? [task.baseBranch]
+        : [taskId, task.createdAt, task.round, this.#attempt.shared.gate, name];
+    const inputs = [commit, command, rules.policy.setup, task.source === "fork"];
+    return {
+      projectId,
+      taskId,
+      attempt,
+      key: hash("sha256", JSON.stringify([tree, owner, inputs]), "base64url"),
+    };
+  }
+}
