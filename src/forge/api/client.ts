@@ -60,14 +60,16 @@ export class ApiClient {
   ): AsyncGenerator<Item> {
     const { parameter, items } = this.#pageSize;
     // The Link header's URL is not followed, because a forge behind a proxy may name a wrong host in it.
-    for (let page = 1; page <= MAX_PAGES; page++) {
+    for (let [page, seen] = [1, 0]; page <= MAX_PAGES; page++) {
       const search = new URLSearchParams({ ...query, [parameter]: String(items), page: String(page) });
-      const { data, hasNextPage, cached } = await this.#request(
+      const { data, hasNextPage, total, cached } = await this.#request(
         "GET",
         `${path}?${search.toString()}`,
         schema,
       );
       yield* data;
+      // Gitea's list of reviews has no Link header, only a total.
+      if (data.length > 0 && (seen += data.length) < total) continue;
       // A cached page has its old Link header. If the page is full, a new page may follow it by now.
       if (!hasNextPage && !(cached && data.length === items)) return;
     }

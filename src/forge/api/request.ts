@@ -23,6 +23,8 @@ export interface ApiRequest {
 interface Answer {
   text: string;
   hasNextPage: boolean;
+  /** How many items all pages have together, if the forge says. */
+  total: number;
   cached: boolean;
 }
 
@@ -97,9 +99,10 @@ async function send(call: ApiRequest): Promise<Answer> {
     throw pauseSeconds === undefined ? failure(call, response, text) : rateLimited(call, pauseSeconds);
 
   const hasNextPage = /rel="next"/.test(response.headers.get("link") ?? "");
+  const total = Number(response.headers.get("x-total-count"));
   const etag = response.headers.get("etag");
-  if (etag && method === "GET") answers.set(scope + path, { text, hasNextPage, cached: true, etag });
-  return { text, hasNextPage, cached: false };
+  if (etag && method === "GET") answers.set(scope + path, { text, hasNextPage, total, cached: true, etag });
+  return { text, hasNextPage, total, cached: false };
 }
 
 /** How long a rate limit asks us to send nothing with these credentials. */
