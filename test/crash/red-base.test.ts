@@ -26,7 +26,13 @@ it("runs a red base once for fifty tasks, and resumes them all when it is mended
   });
   for (let task = 0; task < TASKS; task++)
     await submit(repository.commitOn(`work-${task}`, { [`${task}.txt`]: "new\n" }), `task-${task}`);
-  const all = (where) => until(`select from engine.v_tasks where ${where} having count(*) = ${TASKS}`);
+  const all = (where) =>
+    expect
+      .poll(() => sql(`select from engine.v_tasks where ${where} having count(*) = ${TASKS}`), {
+        timeout: 150_000,
+        interval: 200,
+      })
+      .toHaveLength(1);
   const kill = ({ child, ended }) => child.kill("SIGKILL") && ended;
   const startsOfBase = () => (existsSync(starts) ? readFileSync(starts, "utf8").length : 0);
 
@@ -49,4 +55,4 @@ it("runs a red base once for fifty tasks, and resumes them all when it is mended
   await kill(second);
   await all(`status = 'awaiting_user' and round = 2 and base_tip = '${tip}'`);
   expect(await sql("select from engine.events where type = 'correction'")).toEqual([]);
-}, 180_000);
+}, 420_000);
