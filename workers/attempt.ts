@@ -4,6 +4,7 @@ import { finishReason } from "../src/checks/results.ts";
 import { CheckScope, type SharedScope } from "../src/checks/scope.ts";
 import { Fault, faultOf, GatefleetError } from "../src/core/errors.ts";
 import type { Report } from "../src/core/machine/inputs.ts";
+import { tipOf } from "../src/core/task.ts";
 import type { Change } from "../src/git/types.ts";
 import type { Claim } from "../src/store/claim-jobs.ts";
 import type { TaskCommand } from "../src/store/task-batch.ts";
@@ -72,7 +73,7 @@ export class Attempt {
   async openTrees({ repository, base, head }: Change<CachedRepository>): Promise<void> {
     const { job, claim } = this;
     const { task, rules } = claim;
-    const tip = task.baseTip ?? base;
+    const tip = tipOf(task) ?? base;
     const { readCloneRefs } = await import("../src/git/clone-refs.ts");
     this.shared.workspaces = repository.workspaces({
       scope: task.projectId,

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Finding } from "../core/findings.ts";
-import { matchesAny } from "../core/globs.ts";
+import { FIXTURES, matchesAny } from "../core/globs.ts";
+import { findObjects } from "../git/ancestors.ts";
 import { type DiffEntry, entriesOf } from "../git/change-entries.ts";
 import { readObjects } from "../git/change-objects.ts";
 import { askGit } from "../git/git.ts";
@@ -13,8 +14,8 @@ const [SUBMODULE, LINK] = ["160000", "120000"];
 const DEPENDENCY_FOLDER =
   /^(?:.*?\/)??(?:node_modules(?=\/)|[^/]+(?=\/(?:pyvenv\.cfg$|lib\/python[\d.]+\/site-packages\/)))/;
 const isDependencyName = matchesAny(["{node_modules,.venv,venv}"]);
-/** A test may need any of these as its input. */
-const isFixture = matchesAny(["**/{testdata,fixture,fixtures,__fixtures__}/**"]);
+/** A test may need any kind of junk as its input. */
+const isFixture = matchesAny([FIXTURES]);
 
 /** What `git add --all` sweeps up by mistake: nested checkouts, installed dependencies and links to this machine. */
 export async function findJunk(change: Change, signal: AbortSignal): Promise<Finding[]> {
@@ -55,14 +56,11 @@ async function dependencyFolders(entries: DiffEntry[], { repository, base }: Cha
     entries.flatMap(({ file }) => (file.status === "added" && DEPENDENCY_FOLDER.exec(file.path)?.[0]) || []),
   );
   const suspects = [...folders].filter((folder) => !isTestPath(`${folder}/file`) && !folder.includes("\n"));
-  if (suspects.length === 0) return [];
   // A repository that already keeps the folder means to.
-  const stdin = suspects.map((folder) => `${base}:${folder}\n`).join("");
-  const types = (await repository.git(["cat-file", "--batch-check=%(objecttype)"], { stdin, signal }))
-    .toString()
-    .split("\n");
+  const onBase = (folder: string) => `${base}:${folder}`;
+  const types = await findObjects(repository, suspects.map(onBase), signal);
   return suspects
-    .filter((_, index) => types[index] !== "tree")
+    .filter((folder) => types.get(onBase(folder)) !== "tree")
     .map((folder) => junk("dependency-folder", folder, "a folder of installed dependencies"));
 }
 

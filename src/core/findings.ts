@@ -15,6 +15,9 @@ export const findingSchema = z.object({
 });
 export type Finding = z.infer<typeof findingSchema>;
 
+/** The rule of the finding that holds a person's reason for sending a change back. */
+export const REJECTED_BY_PERSON = "rejected";
+
 /** A sign that the change passed by weakening its tests. Only a person can tell that from an intended change. */
 export const concernSchema = z.object({
   /** A test's name, or the files of the harness. */

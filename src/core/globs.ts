@@ -3,6 +3,9 @@ import picomatch from "picomatch";
 
 // Every glob of a policy is compiled here, so all have one syntax.
 
+/** Where tests keep their inputs. A manifest or a link in there is not the project's own. */
+export const FIXTURES = "**/{testdata,fixture,fixtures,__fixtures__}/**";
+
 type Matcher = (path: string) => boolean;
 
 /**

@@ -1,4 +1,4 @@
-import { describeConcern, type Finding, isError, placeOf } from "../core/findings.ts";
+import { describeConcern, type Finding, isError, placeOf, REJECTED_BY_PERSON } from "../core/findings.ts";
 import { GATE_NAMES } from "../core/gates.ts";
 import type { TaskView, Verdict } from "../core/task-view.ts";
 import { clip, plural, shortCommit } from "../core/text.ts";
@@ -107,7 +107,7 @@ function stateAndTitleOf(task: TaskView, verdicts: Verdict[], findings: Finding[
 
 function describeConcerns({ status, concerns, acceptedBy, correction }: TaskView): string[] {
   // A person's rejection is in no verdict.
-  if (status === "awaiting_correction" && correction?.findings[0]?.rule === "rejected")
+  if (status === "awaiting_correction" && correction?.findings[0]?.rule === REJECTED_BY_PERSON)
     return [quote(correction.diagnosis)];
   if (concerns.length === 0 || status === "cancelled") return [];
   const shown = concerns.slice(0, MAX_CONCERNS).map((concern) => quote(describeConcern(concern)));

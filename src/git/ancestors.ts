@@ -1,12 +1,8 @@
+import { askCache } from "./trees.ts";
 import type { Repository } from "./types.ts";
 
-async function ask(
-  repository: Repository,
-  args: string[],
-  lines: string[],
-  signal: AbortSignal,
-): Promise<string[]> {
-  return (await repository.git(args, { stdin: `${lines.join("\n")}\n`, signal })).toString().split("\n");
+async function askEach(repository: Repository, args: string[], lines: string[], signal: AbortSignal) {
+  return (await askCache(repository, args, signal, `${lines.join("\n")}\n`)).split("\n");
 }
 
 /** The type of each of these objects that the cache has. */
@@ -16,7 +12,7 @@ export async function findObjects(
   signal: AbortSignal,
 ): Promise<Map<string, string>> {
   const lines =
-    ids.length > 0 ? await ask(repository, ["cat-file", "--batch-check=%(objecttype)"], ids, signal) : [];
+    ids.length > 0 ? await askEach(repository, ["cat-file", "--batch-check=%(objecttype)"], ids, signal) : [];
   return new Map(
     ids.flatMap((id, index) => (lines[index]?.endsWith("missing") ? [] : [[id, lines[index] ?? ""]])),
   );
@@ -33,6 +29,6 @@ export async function findAncestors(
     type === "commit" ? id : [],
   );
   if (here.length === 0) return new Set();
-  const outside = new Set(await ask(repository, ["rev-list", "--stdin"], [...here, `^${tip}`], signal));
+  const outside = new Set(await askEach(repository, ["rev-list", "--stdin"], [...here, `^${tip}`], signal));
   return new Set(here.filter((commit) => !outside.has(commit)));
 }

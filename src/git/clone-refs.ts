@@ -9,7 +9,7 @@ export type CloneRefs = ReadonlyMap<string, string>;
 
 /** How long the tags of one tip are taken to stay the same. */
 const TAGS_KEPT_MS = 60_000;
-const knownTags = new Map<string, CloneRefs>();
+const knownTags = new Map<string, Promise<CloneRefs>>();
 
 /** The refs that a fresh clone of the base would have: its branch, and the tags that it can reach. */
 export async function readCloneRefs(
@@ -18,12 +18,7 @@ export async function readCloneRefs(
   tip: string,
   signal: AbortSignal,
 ): Promise<CloneRefs> {
-  const key = `${repository.gitDir} ${tip}`;
-  let tags = knownTags.get(key);
-  if (!tags) {
-    knownTags.set(key, (tags = await fetchTags(repository, tip, signal)));
-    setTimeout(() => knownTags.delete(key), TAGS_KEPT_MS).unref();
-  }
+  const tags = await tagsOf(repository, tip, signal);
   const name = baseBranch.replace(/^(?:refs\/heads|(?:refs\/remotes\/)?origin)\//, "");
   // A base may also be given as a commit, a tag or a revision such as HEAD~1.
   const isBranch =
@@ -32,6 +27,18 @@ export async function readCloneRefs(
     ? [`refs/heads/${name}`, `refs/remotes/origin/${name}`, "refs/remotes/origin/HEAD"]
     : [];
   return new Map([...branches.map((ref) => [ref, tip] as const), ...tags]);
+}
+
+/** Attempts that start together share one look-up. If that fails, perhaps because its own attempt ended, each tries for itself. */
+function tagsOf(repository: Repository, tip: string, signal: AbortSignal): Promise<CloneRefs> {
+  const key = `${repository.gitDir} ${tip}`;
+  const known = knownTags.get(key);
+  if (known) return known.catch(() => tagsOf(repository, tip, signal));
+  const tags = fetchTags(repository, tip, signal);
+  knownTags.set(key, tags);
+  const forget = () => knownTags.delete(key);
+  tags.then(() => setTimeout(forget, TAGS_KEPT_MS).unref(), forget);
+  return tags;
 }
 
 async function fetchTags(repository: Repository, tip: string, signal: AbortSignal): Promise<CloneRefs> {

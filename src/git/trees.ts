@@ -13,7 +13,8 @@ export interface TreeEdit {
   entry: TreeEntry | null;
 }
 
-const ask = async (repository: Repository, args: string[], signal: AbortSignal, stdin?: string) =>
+/** What git prints, without the end of its last line. */
+export const askCache = async (repository: Repository, args: string[], signal: AbortSignal, stdin?: string) =>
   (await repository.git(args, { signal, stdin })).toString().replace(/[\n\0]$/, "");
 
 export async function listFiles(
@@ -21,13 +22,13 @@ export async function listFiles(
   commit: string,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const entries = (await ask(repository, ["ls-tree", "-r", "-z", commit], signal)).split("\0");
+  const entries = (await askCache(repository, ["ls-tree", "-r", "-z", commit], signal)).split("\0");
   // A submodule is listed too, with the mode 160000.
   return entries.flatMap((entry) => (/^1[02]/.test(entry) ? entry.slice(entry.indexOf("\t") + 1) : []));
 }
 
 export const writeBlob = (repository: Repository, text: string, signal: AbortSignal): Promise<string> =>
-  ask(repository, ["hash-object", "-w", "--no-filters", "--stdin"], signal, text);
+  askCache(repository, ["hash-object", "-w", "--no-filters", "--stdin"], signal, text);
 
 /** Merges a head into the base's tip, or names the paths that conflict. */
 export async function mergeInto(
@@ -37,7 +38,7 @@ export async function mergeInto(
 ): Promise<{ commit: string } | { conflicts: string[] }> {
   const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", baseTip, head];
   try {
-    const tree = await ask(repository, args, signal);
+    const tree = await askCache(repository, args, signal);
     return { commit: await commitTree(repository, tree, [baseTip, head], `Merge ${head}`, signal) };
   } catch (error) {
     if (!(error instanceof ProgramError && error.exitCode === 1 && error.stdout)) throw error;
@@ -76,7 +77,7 @@ async function commitTree(
   message: string,
   signal: AbortSignal,
 ): Promise<string> {
-  const times = await ask(repository, ["log", "--no-walk", "--format=%ct", ...parents, "--"], signal);
+  const times = await askCache(repository, ["log", "--no-walk", "--format=%ct", ...parents, "--"], signal);
   const person = `gatefleet <gatefleet@localhost> ${Math.max(...times.split("\n").map(Number))} +0000`;
   const lines = [
     `tree ${tree}`,
@@ -84,7 +85,7 @@ async function commitTree(
     `author ${person}`,
     `committer ${person}`,
   ];
-  return ask(
+  return askCache(
     repository,
     ["hash-object", "-w", "-t", "commit", "--stdin"],
     signal,

@@ -77,12 +77,8 @@ async function followProject(
       const behind = page.filter((task) => task.baseBranch === branch && tipOf(task) !== tip);
       if (!tip || behind.length === 0) continue;
       await repository.ensure([tip], signal);
-      const takenIn = await findAncestors(
-        repository,
-        tip,
-        behind.map(({ head }) => head),
-        signal,
-      );
+      const finished = behind.flatMap(({ status, head }) => (status === "blocked" ? [] : head));
+      const takenIn = await findAncestors(repository, tip, finished, signal);
       for (const { taskId, status, round, head } of behind) {
         const tell = (input: Input) => store.committer.commit({ key: { projectId, taskId }, input });
         try {

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join, posix } from "node:path";
 import { Fault } from "../core/errors.ts";
-import { matchesAny, matchesFromRoot } from "../core/globs.ts";
+import { FIXTURES, matchesAny, matchesFromRoot } from "../core/globs.ts";
 import type { Setup } from "../core/policy/setup.ts";
 import { shortCommit } from "../core/text.ts";
 import { describeFailure } from "../process/command.ts";
@@ -33,7 +33,7 @@ const isReadByInstallers = matchesAny([
   "**/requirements/*.{txt,in}",
   "{go.mod,go.sum,go.work,Cargo.toml,Cargo.lock,rust-toolchain,rust-toolchain.toml,pom.xml,Gemfile,Gemfile.lock,*.gemspec}",
   "**/.cargo/config{,.toml}",
-  "!**/{testdata,fixtures,__fixtures__}/**",
+  `!${FIXTURES}`,
 ]);
 
 export const digest = (value: unknown) =>

@@ -13,7 +13,9 @@ import {
   SCENE_SETTINGS,
   SCENE_WORKER,
 } from "../support/scenes.ts";
+import { makeRepository } from "../support/repository.ts";
 import { openServer } from "../support/server.ts";
+import { BROKEN_TILL, SHOP_FILES, shopPolicy, testAdds } from "../support/shop.ts";
 
 const MARKUP = `</pre><img src=x onerror="window.ran=1"><script>window.ran=1</script>'"`;
 
@@ -118,6 +120,32 @@ describe.runIf(has("chromium"))("the dashboard", () => {
       await page.locator(`#${action} button`).click();
       await shows(status);
     }
+  });
+
+  it("accepts a held commit with no reason, and rejects one only with a reason", async () => {
+    const { page, shows, fleet } = await open();
+    const repository = makeRepository(SHOP_FILES);
+    repository.commitOn("work", { "till.js": BROKEN_TILL, "test/till.test.js": testAdds(-1) });
+    await fleet.setProject({ id: "till", repo: repository.path, policy: shopPolicy() });
+    await fleet.startWorker();
+    const key = { projectId: "till", taskId: "1" };
+    await fleet.submit({ ...key, head: "work" });
+    await page.goto("/tasks/till/1");
+    await shows("It passed on the base.");
+
+    await page.locator("#accept summary").click();
+    await page.locator("#accept button").click();
+    await expect.poll(() => fleet.status(key)).toMatchObject({ acceptedBy: "on call" });
+    await expect.poll(() => page.locator("#accept").count()).toBe(0);
+    await page.locator("#reject summary").click();
+    expect(await page.locator("#reject input[name=reason]:invalid").count()).toBe(1);
+    await page.locator("#reject").getByLabel("Reason").pressSequentially("Totals must not change\n");
+    await expect
+      .poll(() => fleet.status(key))
+      .toMatchObject({
+        status: "awaiting_correction",
+        correction: { reason: expect.stringContaining("Totals must") },
+      });
   });
 
   it("approves, denies and sends again", async () => {

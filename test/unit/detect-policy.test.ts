@@ -180,7 +180,7 @@ it("gives each stack of a repository its own check", async () => {
 it("finds projects in subfolders, but not examples", async () => {
   const policy = await detect({
     "web app/package.json": manifest(),
-    "web app/inner/package.json": manifest(),
+    "web app/test/inner/package.json": manifest(),
     "python/pyproject.toml": "",
     "python/tests/test_a.py": "",
     "examples/a/package.json": manifest(),
@@ -198,6 +198,33 @@ it("finds projects in subfolders, but not examples", async () => {
     run: "(cd 'web app' && npm install --no-package-lock)",
     cachePaths: ["web app/node_modules"],
   });
+});
+
+const GO = { "go.mod": "module a", "a_test.go": "" };
+const inFolder = (folder, files) =>
+  Object.fromEntries(Object.entries(files).map(([path, text]) => [`${folder}/${path}`, text]));
+const NODE = { "package.json": manifest() };
+const CRATE = { "Cargo.toml": "", ...RUST };
+
+it.each([
+  ["go, npm in web", { ...GO, ...inFolder("web", NODE) }],
+  ["go, go in v2", { ...GO, ...inFolder("v2", GO) }],
+  ["npm, npm in client", { ...NODE, ...inFolder("client", NODE) }],
+  ["npm", { "package.json": manifest({ workspaces: ["a"] }), ...inFolder("a", NODE) }],
+  ["cargo, cargo in derive", { ...CRATE, ...inFolder("derive", CRATE) }],
+  ["cargo", { ...CRATE, "Cargo.toml": "[workspace]", ...inFolder("derive", CRATE) }],
+  ["go", { ...GO, "zlib/Makefile": "test:\n", ...inFolder("tools", GO) }],
+])("tests what the project at the root does not: %s", async (stack, files) => {
+  expect(await detect(files)).toMatchObject({ stack });
+});
+
+it("blocks changes to a language whose tests it cannot run", async () => {
+  const { qa } = await detect({ ...NODE, Gemfile: "", "spec/a_spec.rb": "", "docs/composer.json": "" });
+  expect(qa).toMatchObject([
+    { name: "npm tests" },
+    { name: "ruby tests", paths: ["*.rb"], run: expect.stringMatching(/Ruby tests.*exit 127$/) },
+    { name: "guard" },
+  ]);
 });
 
 it.each([

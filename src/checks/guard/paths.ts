@@ -1,4 +1,4 @@
-import { matchesAny } from "../../core/globs.ts";
+import { FIXTURES, matchesAny } from "../../core/globs.ts";
 
 /** Files that hold tests, by the naming rules of node:test, Jest, Vitest, Mocha, pytest, go and cargo. */
 const TEST_FILES = [
@@ -26,7 +26,8 @@ export const canHoldMarkers = (path: string): boolean => isSource(path) || isDep
 export const TEST_PATHS = [
   ...TEST_FILES,
   ...TEST_FOLDERS,
-  "**/{testdata,fixtures,__fixtures__,__mocks__,__snapshots__}/**",
+  FIXTURES,
+  "**/{__mocks__,__snapshots__}/**",
   "conftest.py",
 ];
 export const isTestPath = matchesAny(TEST_PATHS);

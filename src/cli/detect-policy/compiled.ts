@@ -30,11 +30,12 @@ export async function detectCargo(tree: Tree): Promise<Stack | null> {
     ownFiles(tree, /(^|\/)Cargo\.toml$/),
     /^\[.*dependencies(\..+\]|\].*\n(\s*#.*\n)*\s*[\w"])/m,
   );
-  if (!needsCrates) return { name: "cargo", test };
+  const stack = { name: "cargo", covers: isWorkspace ? ["cargo"] : [], test };
+  if (!needsCrates) return stack;
   const setup = tree.list.includes("Cargo.lock")
     ? { steps: ["cargo fetch --locked"], cacheKey: ["**/Cargo.toml", "Cargo.lock"], cachePaths: [] }
     : { steps: ["cargo fetch"], cacheKey: ["**/Cargo.toml"], cachePaths: ["Cargo.lock"] };
-  return { name: "cargo", test, setup };
+  return { ...stack, setup };
 }
 
 export async function detectMaven(tree: Tree): Promise<Stack | null> {
@@ -49,6 +50,7 @@ export async function detectMaven(tree: Tree): Promise<Stack | null> {
   ];
   return {
     name: "maven",
+    covers: ["maven"],
     test: { run: "mvn -B --offline test" },
     setup: { steps, cacheKey: ["**/pom.xml"], cachePaths: [] },
   };

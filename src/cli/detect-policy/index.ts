@@ -4,6 +4,7 @@ import { detectNode } from "./node.ts";
 import { detectPython, isPythonProject } from "./python.ts";
 import type { Stack, Tree } from "./stack.ts";
 import { detectInSubfolders } from "./subfolders.ts";
+import { detectUnsupported } from "./unsupported.ts";
 
 /**
  * A gatefleet.yaml that fits the tree, or null if it has no tests. A repository of several stacks gets a check for
@@ -19,33 +20,24 @@ export async function detectPolicy({ list, read }: Tree): Promise<{ yaml: string
         : null,
   };
   const atRoot = await detectStacks(tree);
-  const declared = atRoot.length > 0 ? atRoot : await detectInSubfolders(tree, detectStacks);
+  const declared = [...atRoot, ...(await detectInSubfolders(tree, atRoot, detectStacks))];
   // Python tests need no manifest.
-  const stacks =
+  const tested =
     declared.length > 0 ? declared : [await detectPython(tree)].filter((stack) => stack !== null);
-  if (stacks.length === 0) return null;
+  if (tested.length === 0) return null;
+  const stacks = [...tested, ...detectUnsupported(tree, tested)];
   const lines = [
     "# A change passes QA, then SecOps, before a person sees it.",
     "",
     ...setupLines(stacks.flatMap((stack) => stack.setup ?? [])),
     "qa:",
     "  # Checks run in a sandbox. Grant more with `network: true`, `env: [NAME]` or `mounts: [PATH]`.",
-    ...stacks.flatMap(({ name, folder, test }) => [
-      `  - name: ${inline(
-        stacks.length > 1
-          ? `${
-              folder
-                ? `${folder
-                    .replace(/[^\w.-]+/g, " ")
-                    .replace(/^\W+/, "")
-                    .slice(-40)} `
-                : ""
-            }${name} tests`
-          : "tests",
-      )}`,
+    ...stacks.flatMap(({ test, ...stack }) => [
+      `  - name: ${inline(stacks.length > 1 ? checkNameOf(stack) : "tests")}`,
       "    type: command",
       `    run: ${inline(test.run)}`,
       ...(test.junit ? [`    junit: ${inline(test.junit)}`] : []),
+      ...(test.paths ? [`    paths: ${inline(test.paths)}`] : []),
     ]),
     "  # Warns of deleted or skipped tests and of edits to CI settings. `deny: [GLOB]` rejects edits to a path.",
     "  - name: guard",
@@ -57,7 +49,7 @@ export async function detectPolicy({ list, read }: Tree): Promise<{ yaml: string
   ];
   return {
     yaml: `${lines.join("\n")}\n`,
-    stack: stacks.map(({ name, folder }) => (folder ? `${name} in ${folder}` : name)).join(", "),
+    stack: tested.map(({ name, folder }) => (folder ? `${name} in ${folder}` : name)).join(", "),
   };
 }
 
@@ -77,6 +69,11 @@ async function detectStacks(tree: Tree): Promise<Stack[]> {
   // A Makefile beside a manifest mostly wraps the same tests, and does not say what to install.
   const other = await detectMake(tree);
   return other ? [other] : [];
+}
+
+function checkNameOf({ name, folder = "" }: Pick<Stack, "name" | "folder">): string {
+  const place = folder.replace(/[^\w.-]+/g, " ").slice(-40);
+  return `${place} ${name} tests`.replace(/^\W+/, "");
 }
 
 function setupLines(setups: NonNullable<Stack["setup"]>[]): string[] {

@@ -87,6 +87,7 @@ export async function detectNode(tree: Tree): Promise<Stack | null> {
   const hooks = isTracked(".husky") ? [".husky/_"] : [];
   return {
     name,
+    covers: isMonorepo ? ["npm", "pnpm", "yarn", "bun"] : [],
     test,
     setup: {
       steps,

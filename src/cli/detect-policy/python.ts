@@ -25,6 +25,8 @@ const COMPILING_BACKEND = /maturin|meson|scikit.build|cython|setuptools.rust|pyb
 /** Tools that projects list beside their test dependencies, and that no test run needs. */
 const OTHER_TOOLS =
   /^\s*(#|$|(black|build|coverage|flake8|isort|mypy|nox|pre-commit|pylint|pyright|ruff|sphinx|tox|twine|wheel)(?![\w-]))/i;
+/** pytest looks for tests in every subfolder. */
+const PYTEST = { name: "pytest", covers: ["pytest"] };
 const REPORT = ".reports/pytest.xml";
 
 /** Whether the repository declares itself a Python project, rather than only holding some Python files. */
@@ -63,8 +65,7 @@ export async function detectPython(tree: Tree): Promise<Stack | null> {
     run: `${isCompiled ? "" : `PYTHONPATH=${path} `}${pytest} --junitxml=${REPORT}`,
     junit: REPORT,
   });
-  if (!installsProject && !group && requirements.length === 0)
-    return { name: "pytest", test: testWith("pytest") };
+  if (!installsProject && !group && requirements.length === 0) return { ...PYTEST, test: testWith("pytest") };
 
   const pip = ".venv/bin/python -m pip install --quiet";
   const venv = "python3 -m venv --system-site-packages .venv";
@@ -98,7 +99,7 @@ export async function detectPython(tree: Tree): Promise<Stack | null> {
     ? ["**/*{requirements,constraints}*"]
     : [];
   return {
-    name: "pytest",
+    ...PYTEST,
     test: testWith(".venv/bin/python -m pytest"),
     setup: {
       steps,

@@ -10,9 +10,11 @@ export interface Stack {
   name: string;
   /** The subfolder that holds the project, if it is not at the root. */
   folder?: string;
+  /** The stacks, by name, whose projects in its subfolders it tests too. */
+  covers?: string[];
   /** An empty `cacheKey` means that what setup makes depends on the sources, so it must not be reused. */
   setup?: { steps: string[]; cacheKey: string[]; cachePaths: string[] };
-  test: { run: string; junit?: string };
+  test: { run: string; junit?: string; paths?: string[] };
 }
 
 /** The paths that match, leaving out other people's code and sample projects. */
@@ -32,4 +34,12 @@ export async function anyHolds(tree: Tree, paths: string[], pattern: RegExp): Pr
 /** A word that the shell takes literally. */
 export function shellWord(word: string): string {
   return /^[\w@./-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
+
+export const escapeGlob = (path: string): string => path.replace(/[*?[\]{}!\\]/g, "\\$&");
+
+/** The paths that match and belong to the product, rather than to its examples, docs or tools. */
+export function productFiles(tree: Tree, pattern: RegExp): string[] {
+  const aside = /(^|\/)(\.[^/]+|examples?|samples?|demos?|docs?|website|bench(marks?)?|templates?)\//;
+  return ownFiles(tree, pattern).filter((path) => !aside.test(path));
 }

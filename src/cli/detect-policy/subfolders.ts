@@ -1,35 +1,41 @@
 import { posix } from "node:path";
-import { ownFiles, shellWord, type Stack, type Tree } from "./stack.ts";
+import { escapeGlob, productFiles, shellWord, type Stack, type Tree } from "./stack.ts";
 
 const MANIFEST =
   /^(?:[^/]+\/){1,3}(?:package\.json|go\.mod|Cargo\.toml|pyproject\.toml|setup\.py|requirements\.txt|pom\.xml|CMakeLists\.txt|Makefile)$/;
-const NOT_THE_PRODUCT = /(^|\/)(\.[^/]+|examples?|samples?|demos?|docs?|website|bench(marks?)?|templates?)\//;
+/** Inside a project, these hold its helpers and its tests' inputs. */
+const HELPERS = /(^|\/)([\w-]*tests?([_-]\w+)?|e2e|spec|fuzz|scripts?|tools?|deps|external)\//;
 const MAX_PROJECTS = 50;
 
-/** The stacks of a repository that keeps its projects in subfolders. A project inside one that has tests is left to that one. */
+/** The projects in subfolders that no project around them tests. */
 export async function detectInSubfolders(
   tree: Tree,
+  atRoot: Stack[],
   detect: (tree: Tree) => Promise<Stack[]>,
 ): Promise<Stack[]> {
-  const manifests = ownFiles(tree, MANIFEST).filter((path) => !NOT_THE_PRODUCT.test(path));
   const stacks: Stack[] = [];
-  for (const folder of [...new Set(manifests.map((path) => posix.dirname(path)))].sort()) {
-    if (stacks.length >= MAX_PROJECTS || stacks.some((outer) => folder.startsWith(`${outer.folder}/`)))
-      continue;
+  for (const folder of [...new Set(productFiles(tree, MANIFEST).map((path) => posix.dirname(path)))].sort()) {
+    const around = [...atRoot, ...stacks.filter((outer) => folder.startsWith(`${outer.folder}/`))];
+    const isInner = around.length > 0;
+    // A Makefile is taken to know the whole project.
+    const isLeftOut = isInner && (HELPERS.test(`${folder}/`) || around.some(({ name }) => name === "make"));
+    if (isLeftOut || stacks.length >= MAX_PROJECTS) continue;
     const list = tree.list.flatMap((path) =>
       path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : [],
     );
-    const found = await detect({ list, read: (path) => tree.read(`${folder}/${path}`) });
-    stacks.push(...found.map((stack) => movedInto(folder, stack)));
+    // A project builds the C code inside it.
+    const covered = isInner ? ["make", "cmake", ...around.flatMap(({ covers = [] }) => covers)] : [];
+    for (const stack of await detect({ list, read: (path) => tree.read(`${folder}/${path}`) }))
+      if (!covered.includes(stack.name)) stacks.push(movedInto(folder, stack));
   }
   return stacks;
 }
 
-function movedInto(folder: string, { name, setup, test }: Stack): Stack {
+function movedInto(folder: string, { setup, test, ...stack }: Stack): Stack {
   const enter = `cd ${shellWord(folder.startsWith("-") ? `./${folder}` : folder)}`;
-  const inside = (glob: string) => `${folder.replace(/[*?[\]{}!\\]/g, "\\$&")}/${glob}`;
+  const inside = (glob: string) => `${escapeGlob(folder)}/${glob}`;
   return {
-    name,
+    ...stack,
     folder,
     test: { run: `${enter} && ${test.run}`, junit: test.junit && inside(test.junit) },
     setup: setup && {

@@ -1,4 +1,4 @@
-import { describeConcern } from "../findings.ts";
+import { describeConcern, REJECTED_BY_PERSON } from "../findings.ts";
 import { firstLine } from "../text.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf } from "./inputs.ts";
@@ -30,7 +30,7 @@ export function reject(draft: Draft, { head, by, reason }: InputOf<"reject">): v
       `${by} rejected the change: ${reason}`,
       ...concerns.map((one) => `- ${describeConcern(one)}`),
     ].join("\n"),
-    findings: [{ rule: "rejected", severity: "error" as const, message: reason }],
+    findings: [{ rule: REJECTED_BY_PERSON, severity: "error" as const, message: reason }],
     reproduce: null,
   };
   draft.record("rejected", { by, reason });

@@ -30,8 +30,9 @@ export function approvalCard(
 export function taskActions(task: TaskView, heldBy: Gate | null): Html {
   const { projectId, taskId, status, head } = task;
   const path = `/v1/projects/${encodeURIComponent(projectId)}/tasks/${encodeURIComponent(taskId)}`;
-  const action = (name: string, label: string, effect: string, fields?: Html) =>
-    html`<details id="${name}" class="action" name="action">
+  const action = (name: string, label: string, effect: string, fields?: Html) => {
+    const needsReason = name === "reject" || name === "override";
+    return html`<details id="${name}" class="action" name="action">
       <summary>${label}</summary>
       <form class="card" data-post="${path}/${name}">
         <p>${effect}</p>
@@ -40,12 +41,13 @@ export function taskActions(task: TaskView, heldBy: Gate | null): Html {
           name="reason"
           aria-label="Reason"
           maxlength="2000"
-          placeholder="Reason${fields ? "" : " (optional)"}"
-          ${fields && "required"}
+          placeholder="Reason${needsReason ? "" : " (optional)"}"
+          ${needsReason && "required"}
         />
         <button class="primary">Confirm</button>
       </form>
     </details>`;
+  };
 
   const retryable = status !== "merged" && (!gateOf(task) || task.waitingOn?.startsWith("a retry at"));
   const thisHead = html`<input type="hidden" name="head" value="${head}" />`;

@@ -1,6 +1,7 @@
 // Files that hold both the product and its tests or harness. Only the second kind of part goes back to the base's.
 import { matchesAny } from "../../../core/globs.ts";
 import { RUNNER_KEYS, scriptsReachedBy } from "../../guard/manifests.ts";
+import { PYTHON_DOCS, restoreExamples, RUST_DOCS } from "./doc-examples.ts";
 
 type Range = [start: number, end: number];
 
@@ -80,7 +81,17 @@ const section = (name: string) =>
   new RegExp(String.raw`^\[(?:${name})\].*(?:\r?\n(?!\[\[?[\w.:"' -]+\]).*)*`, "gm");
 
 const MIXED_FILES: MixedFile[] = [
-  { matches: matchesAny(["*.rs"]), isHarness: false, restore: splicing(findRustTests) },
+  {
+    matches: matchesAny(["*.rs"]),
+    isHarness: false,
+    restore: (base, change, line) =>
+      splicing(findRustTests)(base, restoreExamples(base, change, RUST_DOCS), line),
+  },
+  {
+    matches: matchesAny(["*.py"]),
+    isHarness: false,
+    restore: (base, change) => restoreExamples(base, change, PYTHON_DOCS),
+  },
   { matches: matchesAny(["package.json"]), isHarness: true, restore: restorePackage },
   {
     matches: matchesAny(["pyproject.toml", "setup.cfg"]),

@@ -1,4 +1,4 @@
-import { matchesAny } from "../../../core/globs.ts";
+import { FIXTURES, matchesAny } from "../../../core/globs.ts";
 import { TEST_PATHS, TEST_SETTINGS } from "../../guard/paths.ts";
 
 const TESTS = [
@@ -24,13 +24,14 @@ const HARNESS = [
 const isDependencyList = matchesAny([
   "*{requirements,constraints}*.{txt,in}",
   "{package.json,package-lock.json,pnpm-lock.yaml,yarn.lock,Cargo.toml,Cargo.lock,go.mod,go.sum}",
-  "!**/{testdata,fixtures,__fixtures__}/**",
+  `!${FIXTURES}`,
 ]);
 
 export const isHarness = matchesAny(HARNESS);
 
 /** Matches the files that are wholly tests or harness. A check's own globs come last, so that they can make exceptions. */
 export function matchesTests(globs: string[]): (path: string) => boolean {
-  const [isUsual, isNamed] = [matchesAny([...TESTS, ...HARNESS, ...globs]), matchesAny(["/.git", ...globs])];
-  return (path) => isNamed(path) || (isUsual(path) && !isDependencyList(path));
+  const isTest = matchesAny([...TESTS, ...HARNESS, ...globs]);
+  const isNamed = matchesAny(globs.filter((glob) => !glob.startsWith("!")));
+  return (path) => isTest(path) && (isNamed(path) || !isDependencyList(path));
 }
