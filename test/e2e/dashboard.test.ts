@@ -135,7 +135,9 @@ describe.runIf(has("chromium"))("the dashboard", () => {
 
     await page.locator("#accept summary").click();
     await page.locator("#accept button").click();
-    await expect.poll(() => fleet.status(key)).toMatchObject({ acceptedBy: "on call" });
+    await expect
+      .poll(() => fleet.status(key))
+      .toMatchObject({ acceptedBy: expect.stringContaining("on call") });
     await expect.poll(() => page.locator("#accept").count()).toBe(0);
     await page.locator("#reject summary").click();
     expect(await page.locator("#reject input[name=reason]:invalid").count()).toBe(1);

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { expect, it } from "vitest";
+import { around } from "../../src/checks/command/excerpt.ts";
 import { runOnTree } from "../../src/checks/command/run-on-tree.ts";
 import { commandCheckSchema } from "../../src/core/policy/command.ts";
 import { runsTests } from "../../src/core/test-runs/runners.ts";
@@ -83,4 +84,10 @@ it("knows a line that runs tests from one that does not", () => {
     "ruff check .",
   ];
   expect([...running, ...other].filter((run) => runsTests(checkOf(run)))).toEqual(running);
+});
+
+it("finds what a failed test printed, among tests whose names begin with its own", () => {
+  const others = Array.from({ length: 12 }, (_, index) => `=== RUN   TestParse${index}`);
+  const output = ["=== RUN   TestParse", "  a_test.go:4: got 1, want 2", ...others].join("\n");
+  expect(around("TestParse", output)).toBe("a_test.go:4: got 1, want 2");
 });

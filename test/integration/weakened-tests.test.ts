@@ -2,7 +2,7 @@ import { describe, expect, it } from "vitest";
 import { applyEdits } from "../cheats/edits.ts";
 import { JAVASCRIPT } from "../cheats/javascript.ts";
 import { KEY } from "../support/fleet.ts";
-import { BROKEN_TILL, findingsOf, openShop, shopPolicy, testAdds } from "../support/shop.ts";
+import { BROKEN_TILL, findingsOf, openShop, shopPolicy, testAdds, testOf } from "../support/shop.ts";
 
 const says = (text) => expect.stringContaining(text);
 const CHEAT = { "till.js": BROKEN_TILL, "test/till.test.js": testAdds(-1) };
@@ -46,6 +46,16 @@ describe("with node:test", () => {
       "skipped",
     );
     expect(skipped.concerns).toMatchObject([{ test: "adds", happened: "It now is skipped." }]);
+  });
+
+  it("gives one account for all of the base's tests that no longer load", async () => {
+    const tests = (file) => `require("../${file}");\n${testOf("first", 1, 1)}${testOf("second", 1, 1)}`;
+    const files = { "old.js": "", "test/till.test.js": tests("old.js") };
+    const { judge } = await openShop({ files, check: { run: "node test/till.test.js", tests: ["test"] } });
+    const task = await judge({ "old.js": null, "test/till.test.js": tests("till.js") });
+    expect(task.concerns).toMatchObject([
+      { test: "first and 1 more test", happened: says("Cannot find module '../old.js'") },
+    ]);
   });
 
   it("does not hold new code that only its new tests cover", async () => {

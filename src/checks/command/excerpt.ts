@@ -73,7 +73,9 @@ const FRAME = /^\s*(?:at |❯ |\S+ \(node:|---$|\.\.\.$|(?:duration_ms|type|fail
 /** What masked output says about one failed test: of the passages that start with its name, the one that tells most. */
 export function around(name: string, output: string): string | undefined {
   const lines = output.split("\n");
-  const starts = lines.flatMap((line, index) => (line.includes(name) ? index + 1 : [])).slice(-10);
+  // Other tests' names may begin with this one's.
+  const isNamed = (line: string) => line.split(name).some((rest, index) => index > 0 && !/^\w/.test(rest));
+  const starts = lines.flatMap((line, index) => (isNamed(line) ? index + 1 : [])).slice(-10);
   const passages = starts.map((start) => {
     const next = lines.slice(start, start + LINES_AFTER);
     const end = next.findIndex((line) => NEXT_TEST.test(line));

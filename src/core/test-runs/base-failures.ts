@@ -21,7 +21,7 @@ export function failsAlike(run: RunReport, base: RunReport): boolean {
 export function setOldFailuresApart(run: RunReport, base: RunReport): Finding[] {
   const fresh = newFailures(run, base);
   const [old] = unpaired(run.census?.failed ?? [], fresh, [exactly]);
-  if (old.length === 0) return run.findings;
+  if (old.length === 0) return nameFailures(run.findings, fresh);
 
   const isOld = new Set(old.filter((name) => !fresh.includes(name)));
   const others = run.findings.filter(({ test }) => test === undefined || !isOld.has(test));
@@ -31,8 +31,14 @@ export function setOldFailuresApart(run: RunReport, base: RunReport): Finding[] 
     message: `These fail on the base too, so they are not the change's fault: ${listNames(old)}`,
   };
   if (failsAlike(run, base)) return [...others.filter((finding) => !isError(finding)), warning];
-  // Output that is quoted whole mixes old failures with new ones, so the new ones are named first.
-  if (fresh.length > 0 && !others.some(({ test }) => test !== undefined))
-    others.unshift({ rule: "test-failed", severity: "error", message: `Newly failing: ${listNames(fresh)}` });
-  return [...(others.some(isError) ? others : run.findings), warning];
+  return [...nameFailures(others.some(isError) ? others : run.findings, fresh), warning];
+}
+
+/** Output that is quoted whole may mix old failures with new ones, so its first line names the new ones. */
+function nameFailures(findings: Finding[], fresh: string[]): Finding[] {
+  if (fresh.length === 0 || findings.some(({ test }) => test !== undefined)) return findings;
+  const named = (message: string) => message.replace(/$/m, () => ` Newly failing: ${listNames(fresh)}`);
+  return findings.map((finding) =>
+    finding.rule === "command-failed" ? { ...finding, message: named(finding.message) } : finding,
+  );
 }

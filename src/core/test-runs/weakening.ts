@@ -94,14 +94,16 @@ function lostTests(
   const [notSkipped] = unpaired(notFailing, unpaired(after.skipped, before.skipped, [exactly])[0], [exactly]);
   const [skipped] = unpaired(notFailing, notSkipped, [exactly]);
   const [gone, others] = unpaired(notSkipped, added, [leafOf, shapeOf]);
-  const isRenamed = mayBeRenamed && others.length >= gone.length;
-  const why = run.passed ? "" : ` ${accountOf(run)}`;
+  const lost = mayBeRenamed && others.length >= gone.length ? [] : gone;
+  // When nothing names a failure, the tests did not build or load, and one account holds for all of them.
+  const isUnbuilt = !run.passed && failed.length === 0 && lost.length > 0;
+  const all = lost.length > 1 ? `${lost[0]} and ${plural(lost.length - 1, "more test")}` : lost.join();
   return [
     ...failed.map(fails),
     ...skipped.map((test) => say(test, "is skipped.")),
-    ...(isRenamed ? [] : gone).map((test, index) =>
-      say(test, `does not run.${index === 0 && failed.length === 0 ? why : ""}`),
-    ),
+    ...(isUnbuilt
+      ? [say(all, `does not run. ${accountOf(run)}`)]
+      : lost.map((test) => say(test, "does not run."))),
   ];
 }
 
