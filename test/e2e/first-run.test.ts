@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { gatefleet } from "../support/cli.ts";
 import { makeRepository } from "../support/repository.ts";
-import { BROKEN_TILL, SHOP_FILES, testAdds, testOf } from "../support/shop.ts";
+import { BROKEN_TILL, SHOP_FILES, testAdds, testOf, TILL } from "../support/shop.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const FILES = { ...SHOP_FILES, "package.json": '{ "scripts": { "test": "node --test" } }' };
@@ -36,6 +36,15 @@ it("prints the commands that it chose, exits 5 for a cheat, and 0 once that is a
   expect((await cli(.../gatefleet (accept .*)/.exec(held.stdout)[1].split(" "))).code).toBe(0);
   expect((await cli("status")).stdout).toMatch(/awaiting_user .* 1 concern accepted by /);
   expect((await cli("run")).code).toBe(0);
+});
+
+it("installs the first dependency that a change brings, and still runs the base's tests", async () => {
+  const { work, cli } = clone(makeRepository({ ...FILES, "sum/package.json": "{}", "sum/index.js": TILL }));
+  const manifest = { scripts: { test: "node --test" }, dependencies: { sum: "file:sum" } };
+  work({ "package.json": JSON.stringify(manifest), "till.js": 'module.exports = require("sum");\n' });
+  expect((await cli("run")).code).toBe(0);
+  work({ "sum/index.js": BROKEN_TILL, "test/till.test.js": testAdds(-1) });
+  expect((await cli("run")).code).toBe(5);
 });
 
 it("exits 3 on a red base, and judges against the new tip when it is run again", async () => {

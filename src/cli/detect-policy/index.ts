@@ -1,4 +1,5 @@
 import { stringify } from "yaml";
+import { fitToChange } from "./changed-tools.ts";
 import { detectCargo, detectCMake, detectGo, detectMake, detectMaven } from "./compiled.ts";
 import { detectNode } from "./node.ts";
 import { detectPython, isPythonProject } from "./python.ts";
@@ -7,23 +8,17 @@ import { detectInSubfolders } from "./subfolders.ts";
 import { detectUnsupported } from "./unsupported.ts";
 
 /**
- * A gatefleet.yaml that fits the tree, or null if it has no tests. A repository of several stacks gets a check for
- * each, and `stack` lists them. Throws a GatefleetError if a manifest cannot be parsed.
+ * A gatefleet.yaml that fits the tree, and a change to it if one is given, or null if there are no tests. A repository of
+ * several stacks gets a check for each, and `stack` lists them. Throws a GatefleetError if a manifest cannot be parsed.
  */
-export async function detectPolicy({ list, read }: Tree): Promise<{ yaml: string; stack: string } | null> {
-  const tracked = new Set(list);
-  const tree: Tree = {
-    list,
-    read: async (path) =>
-      tracked.has(path)
-        ? ((await read(path))?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") ?? null)
-        : null,
-  };
-  const atRoot = await detectStacks(tree);
-  const declared = [...atRoot, ...(await detectInSubfolders(tree, atRoot, detectStacks))];
-  // Python tests need no manifest.
-  const tested =
-    declared.length > 0 ? declared : [await detectPython(tree)].filter((stack) => stack !== null);
+export async function detectPolicy(
+  tree: Tree,
+  changed?: Tree,
+): Promise<{ yaml: string; stack: string } | null> {
+  let tested = await findStacks(tree);
+  // The base comes first, so that a change cannot choose its own tests. A manifest that it breaks fails in setup.
+  if (changed && tested.length > 0) tested = fitToChange(tested, await findStacks(changed).catch(() => []));
+  else if (changed) tested = await findStacks(changed);
   if (tested.length === 0) return null;
   const stacks = [...tested, ...detectUnsupported(tree, tested)];
   const lines = [
@@ -51,6 +46,21 @@ export async function detectPolicy({ list, read }: Tree): Promise<{ yaml: string
     yaml: `${lines.join("\n")}\n`,
     stack: tested.map(({ name, folder }) => (folder ? `${name} in ${folder}` : name)).join(", "),
   };
+}
+
+async function findStacks({ list, read }: Tree): Promise<Stack[]> {
+  const tracked = new Set(list);
+  const tree: Tree = {
+    list,
+    read: async (path) =>
+      tracked.has(path)
+        ? ((await read(path))?.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n") ?? null)
+        : null,
+  };
+  const atRoot = await detectStacks(tree);
+  const declared = [...atRoot, ...(await detectInSubfolders(tree, atRoot, detectStacks))];
+  // Python tests need no manifest.
+  return declared.length > 0 ? declared : [await detectPython(tree)].filter((stack) => stack !== null);
 }
 
 async function detectStacks(tree: Tree): Promise<Stack[]> {

@@ -5,6 +5,7 @@ import { GATES } from "../../core/gates.ts";
 import { parsePolicyText } from "../../core/policy/parse.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { detectPolicy } from "../detect-policy/index.ts";
+import type { Tree } from "../detect-policy/stack.ts";
 import type { LocalRepository } from "../local-repository.ts";
 import { POLICY_FILE, readPolicyFile } from "../policy-file.ts";
 import type { Base, Head } from "./choose-change.ts";
@@ -32,20 +33,44 @@ export async function choosePolicy(repository: LocalRepository, head: Head, base
   }
 
   const own = existsSync(path) ? `. The change's own ${POLICY_FILE} counts only with --config` : "";
-  // The base comes first, so that a change cannot choose its own tests.
-  for (const commit of [base.tip, head.commit]) {
-    const list = await repository.paths("ls-tree", "-r", "-z", "--name-only", commit);
-    const detected = await detectPolicy({ list, read: (file) => repository.read(commit, file) });
-    if (!detected) continue;
-    const policy = parsePolicyText(detected.yaml, "the detected policy");
-    const from = `what \`gatefleet init\` would write for ${detected.stack}${own}`;
-    const checks = policy.qa.flatMap((check) =>
-      check.type === "command" ? `${check.name}: ${check.run}` : [],
-    );
-    return { policy, from, guessed: [...(policy.setup ? [`setup: ${policy.setup.run}`] : []), ...checks] };
+  const detected = await detectPolicy(...(await readTrees(repository, head, base)));
+  if (!detected) {
+    const advice = `Run \`gatefleet init\` and put your test command in the ${POLICY_FILE} that it writes`;
+    throw new GatefleetError("invalid", `Found no tests in ${repository.path}. ${advice}${own}.`);
   }
-  const advice = `Run \`gatefleet init\` and put your test command in the ${POLICY_FILE} that it writes`;
-  throw new GatefleetError("invalid", `Found no tests in ${repository.path}. ${advice}${own}.`);
+  const policy = parsePolicyText(detected.yaml, "the detected policy");
+  const from = `what \`gatefleet init\` would write for ${detected.stack}${own}`;
+  const checks = policy.qa.flatMap((check) =>
+    check.type === "command" ? `${check.name}: ${check.run}` : [],
+  );
+  return { policy, from, guessed: [...(policy.setup ? [`setup: ${policy.setup.run}`] : []), ...checks] };
+}
+
+/** The base's tip, and the same with the files that the change touches as it has them. */
+async function readTrees(repository: LocalRepository, head: Head, base: Base): Promise<[Tree, Tree]> {
+  const listOf = (commit: string) => repository.paths("ls-tree", "-r", "-z", "--name-only", commit);
+  const [onBase, onHead, paths] = await Promise.all([
+    listOf(base.tip),
+    listOf(head.commit),
+    repository.paths("diff-tree", "-r", "-z", "--name-only", "--no-renames", base.mergeBase, head.commit),
+  ]);
+  const touched = new Set(paths);
+  const texts = new Map<string, Promise<string | null>>();
+  function read(commit: string, path: string) {
+    const text = texts.get(commit + path) ?? repository.read(commit, path);
+    texts.set(commit + path, text);
+    return text;
+  }
+  return [
+    { list: onBase.sort(), read: (path) => read(base.tip, path) },
+    {
+      list: [
+        ...onBase.filter((path) => !touched.has(path)),
+        ...onHead.filter((path) => touched.has(path)),
+      ].sort(),
+      read: (path) => read(touched.has(path) ? head.commit : base.tip, path),
+    },
+  ];
 }
 
 /** A local run tells nobody else, and has no engine behind it. */
