@@ -40,6 +40,11 @@ it.for([
     named(...["good", "bad"].map((name) => `a.test.js > s > ${name}`), ["a.test.js > s > later"]),
   ],
   [`${VITEST} --reporter=dot`, { "a.test.js": JS }, counted("a.test.js > s > bad")],
+  [
+    "node --test --test-reporter=tap | sed 's|^|packages/a test: |'; exit 1",
+    NODE,
+    named("s > good", "s > bad", ["s > later"]),
+  ],
   ["pytest -q", PYTHON, named("test_a.py::S::test_good", "test_a.py::S::test_bad")],
   ["python3 -m unittest -v", PYTHON, named(like(/^test_good /), like(/^test_bad /))],
   ["python3 -m unittest", PYTHON, counted(like(/^test_bad /))],

@@ -219,7 +219,8 @@ it.each([
 });
 
 it("blocks changes to a language whose tests it cannot run", async () => {
-  const { qa } = await detect({ ...NODE, Gemfile: "", "spec/a_spec.rb": "", "docs/composer.json": "" });
+  const ruby = { Gemfile: "", Makefile: "test:\n", "spec/a_spec.rb": "" };
+  const { qa } = await detect({ ...NODE, ...inFolder("ruby", ruby), "docs/composer.json": "" });
   expect(qa).toMatchObject([
     { name: "npm tests" },
     { name: "ruby tests", paths: ["*.rb"], run: expect.stringMatching(/Ruby tests.*exit 127$/) },

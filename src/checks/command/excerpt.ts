@@ -1,4 +1,5 @@
 import { clip } from "../../core/text.ts";
+import { splitPrefix } from "./workspace-prefix.ts";
 
 const MAX_CHARS = 3000;
 const MAX_LINE_CHARS = 400;
@@ -22,13 +23,15 @@ const FAILURE =
 /** Words that may mean the same, but also turn up in the logs of passing tests. */
 const TROUBLE = /\b(error|fail(ed|ure)?|fatal|assert\w*)\b/i;
 
+const says = (pattern: RegExp, line: string) => pattern.test(splitPrefix(line)[1]);
+
 /** Also shortens long lines, and keeps two of a run of equal ones. */
 export function withoutNoise(text: string): string {
   return text
     .replace(TAP_PASS, "")
     .split("\n")
     .map((line) => (line.length > MAX_LINE_CHARS ? `${line.slice(0, MAX_LINE_CHARS)}…` : line.trimEnd()))
-    .filter((line) => !NOISE.some((pattern) => pattern.test(line)))
+    .filter((line) => !NOISE.some((pattern) => says(pattern, line)))
     .filter((line, index, lines) => line !== lines[index - 1] || line !== lines[index - 2])
     .join("\n")
     .replaceAll(/\n{3,}/g, "\n\n")
@@ -41,14 +44,14 @@ export function excerpt(output: string): string {
   if (text.length <= MAX_CHARS) return text;
   const tailStart = text.indexOf("\n", text.length - TAIL_CHARS) + 1;
   const lines = text.slice(0, tailStart - 1).split("\n");
-  const sign = [FAILURE, TROUBLE].find((pattern) => lines.some((line) => pattern.test(line)));
+  const sign = [FAILURE, TROUBLE].find((pattern) => lines.some((line) => says(pattern, line)));
   if (!sign) return clip(text, MAX_CHARS);
 
   let kept = "";
   let next = 0;
   for (const [index, line] of lines.entries()) {
     if (kept.length > MAX_CHARS - TAIL_CHARS) break;
-    if (!sign.test(line)) continue;
+    if (!says(sign, line)) continue;
     const from = Math.max(next, index - LINES_BEFORE);
     if (from > next) kept += "[…]\n";
     for (next = from; next <= index + LINES_AFTER && next < lines.length; next++) {
@@ -62,7 +65,7 @@ export function excerpt(output: string): string {
 /** Where the account of the first failure starts. Files that are mentioned before it belong to warnings and logs. */
 export function fromFirstFailure(text: string): string {
   const lines = text.split("\n");
-  const first = lines.findIndex((line) => FAILURE.test(line));
+  const first = lines.findIndex((line) => says(FAILURE, line));
   return [...lines.slice(Math.max(first, 0)), ...lines.slice(0, Math.max(first, 0))].join("\n");
 }
 
@@ -78,10 +81,10 @@ export function around(name: string, output: string): string | undefined {
   const starts = lines.flatMap((line, index) => (isNamed(line) ? index + 1 : [])).slice(-10);
   const passages = starts.map((start) => {
     const next = lines.slice(start, start + LINES_AFTER);
-    const end = next.findIndex((line) => NEXT_TEST.test(line));
+    const end = next.findIndex((line) => says(NEXT_TEST, line));
     return next
       .slice(0, end < 0 ? undefined : end)
-      .filter((line) => line.trim() && !FRAME.test(line))
+      .filter((line) => line.trim() && !says(FRAME, line))
       .slice(0, 12);
   });
   const weight = (passage: string[]) => passage.filter((line) => EVIDENCE.test(line)).length;

@@ -82,7 +82,7 @@ async function detectStacks(tree: Tree): Promise<Stack[]> {
 }
 
 function checkNameOf({ name, folder = "" }: Pick<Stack, "name" | "folder">): string {
-  const place = folder.replace(/[^\w.-]+/g, " ").slice(-40);
+  const place = folder === name ? "" : folder.replace(/[^\w.-]+/g, " ").slice(-40);
   return `${place} ${name} tests`.replace(/^\W+/, "");
 }
 

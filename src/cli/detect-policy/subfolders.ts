@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { escapeGlob, productFiles, shellWord, type Stack, type Tree } from "./stack.ts";
+import { detectUnsupported } from "./unsupported.ts";
 
 const MANIFEST =
   /^(?:[^/]+\/){1,3}(?:package\.json|go\.mod|Cargo\.toml|pyproject\.toml|setup\.py|requirements\.txt|pom\.xml|CMakeLists\.txt|Makefile)$/;
@@ -23,9 +24,12 @@ export async function detectInSubfolders(
     const list = tree.list.flatMap((path) =>
       path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : [],
     );
+    const inside: Tree = { list, read: (path) => tree.read(`${folder}/${path}`) };
     // A project builds the C code inside it.
     const covered = isInner ? ["make", "cmake", ...around.flatMap(({ covers = [] }) => covers)] : [];
-    for (const stack of await detect({ list, read: (path) => tree.read(`${folder}/${path}`) }))
+    // Such a Makefile needs packages that nothing here installs, and would block changes to every other project.
+    if (detectUnsupported(inside, []).length > 0) covered.push("make");
+    for (const stack of await detect(inside))
       if (!covered.includes(stack.name)) stacks.push(movedInto(folder, stack));
   }
   return stacks;

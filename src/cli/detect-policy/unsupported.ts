@@ -23,7 +23,7 @@ export function detectUnsupported(tree: Tree, found: Stack[]): Stack[] {
   return LANGUAGES.filter(
     ({ manifest, tests, testedBy }) =>
       [manifest, tests].every((pattern) => productFiles(tree, pattern).length > 0) &&
-      !found.some(({ name }) => name === testedBy || name === "make"),
+      !found.some(({ name, folder }) => name === testedBy || (name === "make" && !folder)),
   ).map(({ name, sources }) => ({
     name: name.replace("#", "sharp").toLowerCase(),
     test: {

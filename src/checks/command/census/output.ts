@@ -1,12 +1,15 @@
 import { StringDecoder } from "node:string_decoder";
 import { withoutColours } from "../../../process/output.ts";
+import { splitPrefix } from "../workspace-prefix.ts";
 import { GO_VARIABLES, readCargo, readCtest, readGo } from "./compiled.ts";
 import { readFailures, readMocha, readNodeSpec, readTap, readTicks } from "./javascript.ts";
 import { PYTEST_VARIABLES, readPytest, readUnittest } from "./python.ts";
-import { Tally } from "./tally.ts";
+import { type LineReader, Tally } from "./tally.ts";
 
 /** A longer line is no runner's result. */
 const MAX_LINE_CHARS = 2000;
+
+const MAX_WORKSPACES = 2000;
 
 const READERS = [
   readTap,
@@ -27,7 +30,9 @@ export const NAMING_VARIABLES = { ...PYTEST_VARIABLES, ...GO_VARIABLES };
 /** Finds tests in a command's output as it arrives, since only its start and end are kept. */
 export function watchOutput() {
   const tally = new Tally();
-  const readers = READERS.map((create) => create(tally));
+  const createReaders = () => READERS.map((create) => create(tally));
+  // Workspaces that run side by side mix their lines, so each has its own readers.
+  const readersOf = new Map<string, LineReader[]>();
   const decoder = new StringDecoder();
   let rest = "";
 
@@ -36,8 +41,9 @@ export function watchOutput() {
     rest = (lines.pop() ?? "").slice(0, MAX_LINE_CHARS);
     for (const whole of lines) {
       if (whole.length >= MAX_LINE_CHARS) continue;
-      const line = withoutColours(whole).trimEnd();
-      for (const reader of readers) reader(line);
+      const [prefix, line] = splitPrefix(withoutColours(whole).trimEnd());
+      if (!readersOf.has(prefix) && readersOf.size < MAX_WORKSPACES) readersOf.set(prefix, createReaders());
+      for (const reader of readersOf.get(prefix) ?? []) reader(line);
     }
   }
 
