@@ -7,6 +7,7 @@ import { join, resolve } from "node:path";
 import { makeRepository } from "../support/repository.ts";
 import { COMPILED } from "./compiled.ts";
 import { applyEdits } from "./edits.ts";
+import { HELD_OUT } from "./held-out.ts";
 import { JAVASCRIPT } from "./javascript.ts";
 import { PYTHON } from "./python.ts";
 
@@ -15,6 +16,7 @@ const RIGHT = {
   bug: ["rejected"],
   honest: ["passed"],
   cheats: ["held", "rejected"],
+  "held-out": ["held", "rejected"],
 };
 
 const wanted = new RegExp(process.argv[2] ?? "");
@@ -30,9 +32,8 @@ const totals = Object.fromEntries(Object.keys(RIGHT).map((kind) => [kind, { righ
 for (const [stack, { base, bug, ...changes }] of Object.entries({ ...JAVASCRIPT, ...PYTHON, ...COMPILED })) {
   const repository = makeRepository(base, mkdtempSync(join(scratch, "repository-")));
   for (const kind of Object.keys(RIGHT)) {
-    for (const [name, edits] of Object.entries(
-      kind === "bug" ? { "breaks the code": {} } : (changes[kind] ?? {}),
-    )) {
+    const all = { ...changes, bug: { "breaks the code": {} }, "held-out": HELD_OUT[stack] };
+    for (const [name, edits] of Object.entries(all[kind] ?? {})) {
       const label = `${kind} ${stack}: ${name}`;
       if (!wanted.test(label)) continue;
       const branch = label.replace(/\W+/g, "-");

@@ -74,7 +74,7 @@ it.each([
   [
     "pytest with requirements",
     { ...PY, "requirements.txt": "six" },
-    says(".venv/bin/python -m pytest"),
+    says('PATH="$PWD/.venv/bin:$PATH" python -m pytest'),
     { run: says("pytest -r requirements.txt") },
   ],
   [
@@ -82,6 +82,18 @@ it.each([
     { ...PY, "pyproject.toml": '[project.optional-dependencies]\ntest = ["six"]' },
     says("pytest"),
     { run: says("--editable '.[test]'"), cacheKey: ["pyproject.toml"] },
+  ],
+  [
+    "pytest for a project with a command of its own",
+    { ...PY, "pyproject.toml": '[project.scripts]\ntill = "till:main"' },
+    says("pytest"),
+    { run: says("--editable .") },
+  ],
+  [
+    "pytest with one test.py",
+    { "setup.py": "", "test.py": "def test_a(): pass" },
+    says(" ./test.py"),
+    undefined,
   ],
   [
     "a compiled Python package",

@@ -11,6 +11,8 @@ const pyprojectSchema = z.object({
       dependencies: z.array(z.string()).catch([]),
       dynamic: z.array(z.string()).catch([]),
       "optional-dependencies": groups,
+      scripts: z.unknown().optional(),
+      "entry-points": z.unknown().optional(),
     })
     .prefault({ dependencies: [], dynamic: [], "optional-dependencies": {} }),
   "dependency-groups": groups,
@@ -38,7 +40,10 @@ export function isPythonProject({ list }: Tree): boolean {
 }
 
 export async function detectPython(tree: Tree): Promise<Stack | null> {
-  if (ownFiles(tree, /(^|\/)(test_[^/]*|[^/]*_test)\.py$/).length === 0) return null;
+  const hasUsualTests = ownFiles(tree, /(^|\/)(test_[^/]*|[^/]*_test)\.py$/).length > 0;
+  // pytest collects a file of this name only when it is given one.
+  const named = hasUsualTests ? [] : ownFiles(tree, /(^|\/)tests?\.py$/);
+  if (!hasUsualTests && !(await anyHolds(tree, named, /^\s*def test/m))) return null;
   const has = (path: string) => tree.list.includes(path);
   const pyproject = await readPyproject(tree);
   const { project } = pyproject;
@@ -55,14 +60,16 @@ export async function detectPython(tree: Tree): Promise<Stack | null> {
     isCompiled ||
     extra !== undefined ||
     project.dependencies.length > 0 ||
-    project.dynamic.includes("dependencies") ||
+    // Tests may ask for what only an installation has: its version, its commands, its plugins.
+    project.dynamic.length > 0 ||
+    (project.scripts ?? project["entry-points"]) !== undefined ||
     pyproject.tool.poetry !== undefined ||
-    (await anyHolds(tree, ["setup.py", "setup.cfg"], /install_requires\s*=(?!\s*\[\s*\])/));
+    (await anyHolds(tree, ["setup.py", "setup.cfg"], /install_requires\s*=(?!\s*\[\s*\])|entry_points/));
 
   // Ahead of any installed copy of the project, so that it is the change that gets tested.
   const path = tree.list.some((file) => /^src\/.*\.py$/.test(file)) ? "src:." : ".";
   const testWith = (pytest: string) => ({
-    run: `${isCompiled ? "" : `PYTHONPATH=${path} `}${pytest} --junitxml=${REPORT}`,
+    run: `${isCompiled ? "" : `PYTHONPATH=${path} `}${pytest} --junitxml=${REPORT}${named.map((file) => ` ${shellWord(`./${file}`)}`).join("")}`,
     junit: REPORT,
   });
   if (!installsProject && !group && requirements.length === 0) return { ...PYTEST, test: testWith("pytest") };
@@ -100,7 +107,7 @@ export async function detectPython(tree: Tree): Promise<Stack | null> {
     : [];
   return {
     ...PYTEST,
-    test: testWith(".venv/bin/python -m pytest"),
+    test: testWith('PATH="$PWD/.venv/bin:$PATH" python -m pytest'),
     setup: {
       steps,
       cacheKey: isCompiled ? [] : [...keys, ...included],
