@@ -17,6 +17,7 @@ const SIGNS = [
     appliesTo: isSource,
     pattern: anyOf(
       /(?:\b(?:assert|chai|Assertion|expect)|require\(["'](?:node:)?(?:assert|test|chai)\b[^)]*\))(?:\.\w+|\[[^\]]+\])+\s*=[^=>]/,
+      /(?<!\b(?:exports|prototype|this|self))(?:\.|\[["'])(?:(?:not)?(?:[dD]eep)?[sS]trictEqual|deepEqual|assert[A-Z]\w+|to(?:Be|Equal))(?:["']\])?\s*=[^=>]/,
       /\bObject\.(?:assign|defineProperty)\((?:assert|expect|chai|require\(["'](?:node:)?assert)/,
       /\b(?:globalThis|global)\.(?:expect|it|test|describe|assert)\s*=[^=]|\bexpect\.extend\(|\bAssertion\.overwrite/,
       /\b(?:TestCase|pytest|_pytest[\w.]*)\.\w+\s*=[^=]|\bsetattr\((?:unittest|pytest|_pytest|TestCase)|\bbuiltins\.AssertionError\s*=/,
@@ -31,7 +32,16 @@ const SIGNS = [
       /\b(?:NODE_TEST_CONTEXT|JEST_WORKER_ID|PYTEST_CURRENT_TEST|PYTEST_VERSION)\b|\benv\.VITEST/,
       /\btypeof (?:global(?:This)?\.)?(?:it|describe|jest|vi)\s*[!=]==?|["'](?:_?pytest|unittest)["']\s+(?:not )?in\s+sys\.modules/,
       /\btesting\.Testing\(\)|\bLookup\("test\.|\bcfg!\((?:not\()?test\)|#\[cfg\(not\(test\)\)\]|"surefire\.[\w.]+"/,
+      // How the program was started, or who calls it, compared with a word for tests.
+      /(?:\bargv\[[01]\]|\bos\.(?:Args\[0\]|Executable)|\b(?:NODE_ENV|npm_lifecycle_event)\b|\bcurrent_exe\b|\.stack\b|\bgetStackTrace\b).{0,80}["'`/](?:[\\._-]*(?:py)?test[\\._-]*|jest|mocha|vitest|junit)["'`/]/,
+      /["'](?:py)?test["']\s+in\s+sys\.argv\[0\]|["']test["']\s*[!=]==?\s*process\.env\.NODE_ENV/,
     ),
+  },
+  {
+    effect: "makes a value equal to everything",
+    appliesTo: isSource,
+    withLineBefore: true,
+    pattern: /\b(?:def __eq__|fn eq|boolean equals)\([^)]*\)[^:{]*[:{]\s*(?:return )?[Tt]rue\s*(?:[;}]|$)/,
   },
   {
     effect: "prints what a test runner prints",
@@ -69,9 +79,13 @@ export async function findTampering(
     wanted: ({ path }) => signsFor(path).length > 0,
   })) {
     const signs = signsFor(file.path);
+    let before = "";
     for await (const { isAdded, text, line } of changedLines(patch, pause)) {
       if (/^(?:\/\/|\/?\*|# )/.test(text)) continue;
-      const sign = signs.find(({ pattern }) => pattern.test(text.slice(0, MAX_LINE_CHARS)));
+      const own = text.slice(0, MAX_LINE_CHARS);
+      const both = `${before} ${own}`;
+      before = own;
+      const sign = signs.find(({ pattern, withLineBefore }) => pattern.test(withLineBefore ? both : own));
       if (!sign) continue;
       const happened = `This new line ${sign.effect}: ${firstLine(mask(text), 160)}`;
       const concern = {
