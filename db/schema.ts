@@ -156,7 +156,7 @@ export const checkRuns = engine.table(
     at: time("at").notNull(),
     /** The commit whose tree it ran on. */
     head: text("head"),
-    /** Null for an agent. */
+    /** Null for an agent, and for a run that has not ended or whose attempt was displaced. */
     outcome: text("outcome").$type<CheckResult["outcome"] | "parked">(),
     durationMs: integer("duration_ms"),
     workerId: text("worker_id"),

@@ -53,6 +53,7 @@ export async function openApp(config: Config, logger?: Logger): Promise<App> {
         openCache({
           home: config.home,
           sandbox: config.sandbox,
+          overlay: config.trees === "overlay",
           maxBytes: config.cacheMaxBytes,
           guardNetwork,
         }),

@@ -1,4 +1,3 @@
-import { v7 as timeOrderedId } from "uuid";
 import { fetchChange, maskChange, NO_CHANGE } from "../src/checks/masked-change.ts";
 import { finishReason } from "../src/checks/results.ts";
 import { CheckScope, type SharedScope } from "../src/checks/scope.ts";
@@ -7,9 +6,10 @@ import type { Report } from "../src/core/machine/inputs.ts";
 import { tipOf } from "../src/core/task.ts";
 import type { Change } from "../src/git/types.ts";
 import type { Claim } from "../src/store/claim-jobs.ts";
-import type { TaskCommand } from "../src/store/task-batch.ts";
+import { saveOutput } from "../src/store/run-output.ts";
 import type { CheckRun } from "../src/store/task-rows.ts";
 import type { CachedRepository } from "../src/workspace/types.ts";
+import { type EndedRun, RunLog } from "./run-log.ts";
 import { Interrupted, type JobHandler, type RunningJob } from "./running-job.ts";
 
 /** A longer wait gives up its slot, so that a slow remote or a slow base delays no other project. */
@@ -33,7 +33,8 @@ export class Attempt {
   /** The check that the task's status names. */
   announced: string | null;
   /** Finished runs, which go out with the next report. */
-  readonly #runs: NonNullable<TaskCommand["runs"]> = [];
+  readonly #runs: EndedRun[] = [];
+  #haltedBy: Error | undefined;
 
   constructor(job: RunningJob, claim: Claim) {
     this.job = job;
@@ -78,6 +79,8 @@ export class Attempt {
     this.shared.workspaces = repository.workspaces({
       scope: task.projectId,
       base: tip,
+      // A `run` is one person's, whichever base they name.
+      lineage: task.source === "run" ? "" : (task.baseBranch ?? ""),
       head,
       refs: await this.waitFor("fetch", readCloneRefs(repository, task.baseBranch ?? "", tip, job.signal)),
       setup: rules.policy.setup,
@@ -91,41 +94,46 @@ export class Attempt {
   openScope(): CheckScope {
     const scope = new CheckScope(this.shared);
     this.job.scopes.push(scope);
-    if (this.job.interruption) scope.stop(this.job.interruption);
+    const stoppedBy = this.job.interruption ?? this.#haltedBy;
+    if (stoppedBy) scope.stop(stoppedBy);
     return scope;
   }
 
-  /** `on` is the tree that it ran on, unless that is the round's own. */
-  recordRun(
-    name: string,
-    scope: CheckScope,
-    outcome: CheckRun["outcome"],
-    on?: Pick<CheckRun, "tree" | "head">,
-  ): void {
+  /** A scope whose log will be stored. `on` is the tree that it runs on, unless that is the round's own. */
+  openRun(name: string, on?: Pick<CheckRun, "tree" | "head">): RunLog {
     const { task, cycle } = this.claim;
-    const { output, elapsedMs: durationMs } = scope;
-    const where = {
-      round: task.round,
-      gate: cycle.gate,
-      tree: "change" as const,
-      head: task.head,
-      workerId: cycle.workerId,
-    };
-    if (outcome || output)
-      this.#runs.push({ id: timeOrderedId(), name, outcome, output, durationMs, ...where, ...on });
+    const { projectId, taskId, round, head } = task;
+    const { gate, workerId } = cycle;
+    const where = { projectId, taskId, round, gate, name, tree: "change" as const, head, workerId };
+    return new RunLog(this.job.context.services.store, this.openScope(), { ...where, ...on });
+  }
+
+  /** The run goes out with the next report. */
+  endRun(run: RunLog, outcome: CheckRun["outcome"]): void {
+    const ended = run.end(outcome);
+    if (outcome || ended.output) this.#runs.push(ended);
+  }
+
+  /** Stops every run, now and from now on, while the attempt can still report. */
+  halt(): void {
+    this.#haltedBy ??= new Error("The check's result is no longer needed.");
+    for (const scope of this.job.scopes.splice(0)) scope.stop(this.#haltedBy);
   }
 
   /** Makes a report durable. Throws Interrupted if the attempt no longer holds its cycle. */
   async report(report: Report): Promise<void> {
     const { task, attempt } = this.claim;
-    const command = { key: task, input: { ...report, attempt }, runs: this.#runs.splice(0) };
-    await this.job
-      .persist(() => this.job.context.services.store.committer.commit(command))
-      .catch((error: unknown) => {
-        throw error instanceof GatefleetError && error.code === "conflict"
-          ? this.job.interrupt(error.message)
-          : error;
-      });
+    const { committer, db } = this.job.context.services.store;
+    const runs = this.#runs.splice(0);
+    try {
+      await this.job.persist(() => committer.commit({ key: task, input: { ...report, attempt }, runs }));
+    } catch (error) {
+      if (!(error instanceof GatefleetError && error.code === "conflict")) throw error;
+      const interruption = this.job.interrupt(error.message);
+      // The runs no longer count, but what they printed is kept.
+      await Promise.allSettled(runs.flatMap((run) => (run.output ? saveOutput(db, run) : [])));
+      throw interruption;
+    }
   }
 
   /** Records the last report, or else why that cannot be done, and then lets go of the change and the trees. */
@@ -153,7 +161,7 @@ export class Attempt {
     if (this.#runsAlone) return awaited;
     let stalled: Promise<unknown> | undefined;
     const timer = setTimeout(() => {
-      this.job.releaseSlots();
+      this.job.releaseSlots(1);
       stalled = this.report({ type: "stall", on }).catch(() => {});
     }, LONG_WAIT_MS);
     const result = await awaited.finally(() => clearTimeout(timer));
@@ -162,7 +170,7 @@ export class Attempt {
   }
 
   async #resume(slots: "one" | "all"): Promise<void> {
-    await this.job.acquireSlots(slots);
+    await (slots === "all" ? this.job.acquireSlots("all") : this.job.addSlot());
     await this.report({ type: "stall", on: undefined });
     this.announced = null;
   }

@@ -42,11 +42,26 @@ export class RunningJob {
     return this.interruption;
   }
 
-  /** Lets another job run while this one only waits. */
-  releaseSlots(): void {
-    this.#slots.release(this.#slotsHeld);
-    this.#slotsHeld = 0;
+  /** Lets other jobs have this one's slots, or some of them. */
+  releaseSlots(count = Infinity): void {
+    const released = Math.min(count, this.#slotsHeld);
+    this.#slots.release(released);
+    this.#slotsHeld -= released;
     this.context.services.store.committer.wake();
+  }
+
+  /** Waits for one more slot. */
+  async addSlot(): Promise<void> {
+    await this.#slots.acquire(1);
+    this.#slotsHeld++;
+  }
+
+  /** Takes one more slot, if one is free now. */
+  takeSpareSlot(): boolean {
+    if (this.#slots.available === 0) return false;
+    void this.#slots.acquire(1);
+    this.#slotsHeld++;
+    return true;
   }
 
   /** Waits for one slot, or for all of the worker's, unless it has them. */
@@ -60,14 +75,7 @@ export class RunningJob {
 
   /** Does further work on a slot of its own, if one is free now. */
   onSpareSlot<Result>(work: () => Promise<Result>): Promise<Result> | undefined {
-    if (this.#slots.available === 0) return undefined;
-    return this.#slots
-      .acquire(1)
-      .then(work)
-      .finally(() => {
-        this.#slots.release(1);
-        this.context.services.store.committer.wake();
-      });
+    return this.takeSpareSlot() ? work().finally(() => this.releaseSlots(1)) : undefined;
   }
 
   /** Repeats a write until the database has taken it. Throws Interrupted if the worker stops first. */

@@ -36,6 +36,9 @@ export class CheckScope {
   #stoppedBy: Error | undefined;
   #onStop: (() => void) | undefined;
   #output: BoundedOutput | undefined;
+  #readLive: (() => string) | undefined;
+  /** Called whenever there is something to log. */
+  onOutput: (() => void) | undefined;
 
   constructor(shared: SharedScope) {
     this.shared = shared;
@@ -57,18 +60,31 @@ export class CheckScope {
     return Math.round(performance.now() - this.#startedMs);
   }
 
-  /** What was logged, masked. */
+  /** What was logged, and what a command has printed that is still running or was stopped. It is masked. */
   get output(): string {
-    return this.#output ? this.shared.mask(this.#output.text()) : "";
+    const text = (this.#output?.text() ?? "") + (this.#readLive?.() ?? "");
+    return text && this.shared.mask(text);
   }
 
   readonly log = (text: string): void => {
-    if (text)
-      (this.#output ??= new BoundedOutput()).add(Buffer.from(text.endsWith("\n") ? text : `${text}\n`));
+    if (!text) return;
+    this.#readLive = undefined;
+    (this.#output ??= new BoundedOutput()).add(Buffer.from(text.endsWith("\n") ? text : `${text}\n`));
+    this.onOutput?.();
   };
 
-  readonly workspace = async (options?: OpenOptions): Promise<Workspace> =>
-    (this.shared.workspaces ?? noRepository()).open({ ...options, signal: this.signal, log: this.log });
+  readonly workspace = async (options?: OpenOptions): Promise<Workspace> => {
+    const logLive = (read: () => string) => {
+      this.#readLive = read;
+      this.onOutput?.();
+    };
+    return (this.shared.workspaces ?? noRepository()).open({
+      ...options,
+      signal: this.signal,
+      log: this.log,
+      logLive,
+    });
+  };
 
   stop(reason: Error): void {
     if (this.#stoppedBy) return;

@@ -17,10 +17,16 @@ const COLOURS: Record<CheckResult["outcome"], Colour> = {
 };
 
 export function describeCheck(
-  { name, outcome, durationMs }: Pick<CheckResult, "name" | "outcome" | "durationMs">,
+  {
+    name,
+    outcome,
+    durationMs,
+    reusedFrom,
+  }: Pick<CheckResult, "name" | "outcome" | "durationMs" | "reusedFrom">,
   stream?: NodeJS.WriteStream,
 ): string {
-  const time = outcome === "skipped" ? "" : ` (${(durationMs / 1000).toFixed(1)} s)`;
+  const how = reusedFrom ? `reused from ${shortCommit(reusedFrom)}` : `${(durationMs / 1000).toFixed(1)} s`;
+  const time = outcome === "skipped" ? "" : ` (${how})`;
   return `${paint(COLOURS[outcome], outcome.padEnd(7), stream)} ${name}${time}`;
 }
 

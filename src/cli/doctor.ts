@@ -50,6 +50,14 @@ export async function doctor(options: Options): Promise<number> {
 
   await examine("Postgres", () =>
     withApp(async (app) => {
+      if (sandbox === "bwrap") {
+        await examine("Trees", async () => {
+          const problem = await (await app.cache()).probeOverlay();
+          return problem
+            ? `copied for each check, which is slower than an overlay: ${problem}`
+            : "overlays work";
+        });
+      }
       for (const { id, repo, policy } of await listProjects(app)) {
         await examine(`Project ${id}`, async () => {
           if (repo) await checkRemote((await app.repository(repo, policy)).remote);

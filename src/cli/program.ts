@@ -36,7 +36,8 @@ add("run", "gate one local change", async () => (await import("./run/index.ts"))
   .option("--base <ref>", "what to compare with (default: the default branch)")
   .option("--head <ref>", "the commit to judge (default: HEAD)")
   .option("--config <file>", "the policy (default: the base's gatefleet.yaml)")
-  .option("--again", "judge a commit again that was already rejected or held");
+  .option("--again", "judge a commit again that was rejected or held, and reuse no earlier run")
+  .option("--quiet", "do not show what the checks print");
 add(
   "demo",
   "take a faulty change through both gates, killing a worker",
@@ -119,7 +120,9 @@ add(
   "logs <project> <task>",
   "print what the task's checks printed",
   async () => (await import("./logs.ts")).logs,
-).option("--round <n>", "only this round");
+)
+  .option("--round <n>", "only this round")
+  .option("--follow", "keep printing until the task needs someone");
 add("events <project> <task>", "print the task's timeline", async () => (await import("./logs.ts")).events);
 
 program.commandsGroup("Operator actions:");

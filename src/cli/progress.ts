@@ -4,8 +4,9 @@ import type { TaskEvent } from "../core/events.ts";
 import type { TaskKey } from "../core/names.ts";
 import { firstLine } from "../core/text.ts";
 import type { Services } from "../operations/services.ts";
-import { readEvents } from "../store/read-tasks.ts";
+import { readEvents, readLogs } from "../store/read-tasks.ts";
 import { describeCheck } from "./describe-task.ts";
+import { LogTail } from "./log-tail.ts";
 import { type Options, paint, plain, remarksOf } from "./output.ts";
 
 const POLL_MS = { terminal: 100, pipe: 250 };
@@ -21,6 +22,8 @@ export class Progress {
   /** Results already shown for the current gate, since a verdict repeats them. */
   readonly #shown = new Set<string>();
   #after: number;
+  #tail: LogTail | undefined;
+  #round: number | undefined;
 
   /** Shows the events after number `after`. */
   constructor(services: Services, key: TaskKey, options: Options, after: number) {
@@ -28,6 +31,11 @@ export class Progress {
     this.#key = key;
     this.#stream = remarksOf(options);
     this.#after = after;
+  }
+
+  /** Also shows what runs on the change print, unless they end before anyone could watch. */
+  showOutput(): void {
+    this.#tail = new LogTail();
   }
 
   /** Follows the task until `until` settles, and returns what that does. */
@@ -59,8 +67,11 @@ export class Progress {
   }
 
   async #catchUp(onEvent?: (event: TaskEvent) => void): Promise<void> {
-    for (const event of await readEvents(this.#services.store.db, this.#key, this.#after)) {
+    const events = await readEvents(this.#services.store.db, this.#key, this.#after);
+    if (this.#tail && this.#round) await this.#showGained(this.#tail, this.#round);
+    for (const event of events) {
       this.#after = event.seq;
+      this.#round = event.round;
       const checks =
         event.type === "checked" ? [event.data] : event.type === "verdict" ? event.data.checks : [];
       for (const check of checks) {
@@ -70,6 +81,14 @@ export class Progress {
       }
       if (event.type !== "checked") this.say(plain(describeEvent(event)));
       onEvent?.(event);
+    }
+  }
+
+  async #showGained(tail: LogTail, round: number): Promise<void> {
+    for (const entry of await readLogs(this.#services.store.db, this.#key, round)) {
+      if (entry.tree !== "change" || (entry.outcome !== null && !tail.has(entry.id))) continue;
+      const lines = plain(tail.gained(entry)).split("\n").slice(0, -1);
+      for (const line of lines) this.say(paint("dim", `    ${entry.name} | ${line}`, this.#stream));
     }
   }
 

@@ -21,7 +21,10 @@ export function eventSchema() {
     entry("submitted", { by: z.string(), base: z.string().nullable(), baseTip: z.string().optional() }),
     entry("recorded", { by: z.string() }),
     entry("claimed", { worker: z.string(), work: z.string(), attempt: z.string() }),
-    entry("checked", checkResultSchema.pick({ name: true, outcome: true, durationMs: true }).shape),
+    entry(
+      "checked",
+      checkResultSchema.pick({ name: true, outcome: true, durationMs: true, reusedFrom: true }).shape,
+    ),
     entry("verdict", { ...verdictFields, attempt: z.string().optional() }),
     entry("correction", { id: z.string(), reason: z.string(), remaining: z.number() }),
     entry("fixed", { commit: z.string() }),

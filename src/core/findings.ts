@@ -44,13 +44,15 @@ export const checkResultSchema = z.object({
   reason: z.string().optional(),
   /** A shell line that shows the findings again. */
   reproduce: z.string().optional(),
+  /** The check did not run: it has passed on this commit, which has the same files. */
+  reusedFrom: z.string().optional(),
   /** Model tokens that the check used. */
   tokens: z.number().optional(),
 });
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
 /** A check's judgement of a change. */
-export type Judgement = Pick<CheckResult, "findings" | "concerns" | "reproduce" | "tokens"> & {
+export type Judgement = Pick<CheckResult, "findings" | "concerns" | "reproduce" | "reusedFrom" | "tokens"> & {
   outcome: "passed" | "failed";
 };
 

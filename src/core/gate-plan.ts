@@ -23,6 +23,10 @@ export interface GateFacts {
   flaws?: Finding[];
   /** This attempt's results so far. */
   results: CheckResult[];
+  /** The checks that have started and have no result yet. */
+  running?: string[];
+  /** Whether each command has a network and files of its own. */
+  isSandboxed?: boolean;
 }
 
 /** `unjudged`: no check failed, but this one is broken or has no result. */
@@ -30,10 +34,15 @@ export type GateVerdict = { type: "approved" | "rejected" } | { type: "unjudged"
 
 /** `results` are those that stand so far, in the policy's order. */
 export type GateStep = { results: CheckResult[] } & (
-  { type: "run"; check: RunnableCheck } | { type: "wait"; check: Check } | GateVerdict
+  | { type: "run"; check: RunnableCheck }
+  /** For an external check's result. */
+  | { type: "wait"; check: Check }
+  /** Nothing can start until a running check has ended. */
+  | { type: "busy" }
+  | GateVerdict
 );
 
-/** What a gate does next: run a check, wait for an external one, or give its verdict. */
+/** What a gate does next: start a check, wait for one, or give its verdict. A verdict makes checks that still run needless. */
 export function planGate(facts: GateFacts): GateStep {
   const { gate, policy, task, files, flaws = [] } = facts;
   const findings = gate === "qa" && files?.length === 0 ? [emptyChange(task)] : flaws;
@@ -43,14 +52,47 @@ export function planGate(facts: GateFacts): GateStep {
       results: [{ name: CHANGE_CHECK, outcome: "failed", durationMs: 0, findings }],
     };
 
+  const checks = policy[gate];
+  const { running = [] } = facts;
+  const stopper = checks.find(
+    (check) =>
+      check.failFast && (earlierResult(check, facts) ?? postedResult(check, facts))?.outcome === "failed",
+  );
   const results: CheckResult[] = [];
-  for (const check of policy[gate]) {
-    const result = earlierResult(check, facts) ?? skip(check, facts, results) ?? postedResult(check, facts);
-    if (result) results.push(result);
-    else if (check.type === "external") return { type: "wait", check, results };
-    else return { type: "run", check, results };
+  const unfinished = new Set(checks.filter(({ name }) => running.includes(name)));
+  let next: Check | undefined;
+  for (const check of checks) {
+    const earlier = earlierResult(check, facts);
+    const result = earlier
+      ? withoutRepeatedSetup(check, earlier, results)
+      : (skip(check, facts, results) ?? postedResult(check, facts) ?? (stopper && cutShort(check, stopper)));
+    if (result) {
+      // The gate has not yet come to a later check, so it is too early to call that skipped.
+      if (earlier || stopper || unfinished.size === 0) results.push(result);
+    } else if (!unfinished.has(check)) {
+      if ([...unfinished].every((other) => canRunTogether(check, other, facts))) next ??= check;
+      unfinished.add(check);
+    }
   }
-  return { ...judgeGate(policy[gate], results), results };
+  if (next)
+    return next.type === "external"
+      ? { type: "wait", check: next, results }
+      : { type: "run", check: next, results };
+  return unfinished.size > 0 && !stopper
+    ? { type: "busy", results }
+    : { ...judgeGate(checks, results), results };
+}
+
+/** A review is paid for, and a function or an outside system may count on what came before it. Those run alone, in their place. */
+function canRunTogether(one: Check, other: Check, { policy, isSandboxed }: GateFacts): boolean {
+  const both = [one, other];
+  if (policy.concurrency || both.some(({ type }) => ["review", "custom", "external"].includes(type)))
+    return false;
+  if (!("run" in one && "run" in other)) return true;
+  const mounts = [...one.mounts, ...other.mounts];
+  const sharesFiles =
+    one.mounts.length > 0 && other.mounts.length > 0 && mounts.some((mount) => mount.endsWith(":rw"));
+  return Boolean(isSandboxed) && !(one.network && other.network) && !sharesFiles;
 }
 
 /** Any failed check rejects. To approve, every check must have passed or been skipped. */
@@ -68,9 +110,26 @@ function earlierResult({ name }: Check, { results, task }: GateFacts): CheckResu
   return stands ? recorded : results.find((result) => result.name === name);
 }
 
+const skipped = ({ name }: Check, reason: string): CheckResult => ({
+  name,
+  outcome: "skipped",
+  durationMs: 0,
+  findings: [],
+  reason,
+});
+
+const cutShort = (check: Check, stopper: Check) =>
+  skipped(check, `Check "${stopper.name}" has failed, and has failFast.`);
+const isSetupFailure = ({ findings }: CheckResult) => findings[0]?.rule === SETUP_FAILED;
+
+/** Checks that started together all meet the same failure of `setup`. The agent is told once. */
+function withoutRepeatedSetup(check: Check, result: CheckResult, before: CheckResult[]): CheckResult {
+  return isSetupFailure(result) && before.some(isSetupFailure) ? skipped(check, "setup failed.") : result;
+}
+
 function skip(check: Check, { files }: GateFacts, before: CheckResult[]): CheckResult | undefined {
   const reason = whySkipped(check, files, before);
-  return reason ? { name: check.name, outcome: "skipped", durationMs: 0, findings: [], reason } : undefined;
+  return reason ? skipped(check, reason) : undefined;
 }
 
 function whySkipped(check: Check, files: GateFacts["files"], before: CheckResult[]): string | undefined {
@@ -82,7 +141,7 @@ function whySkipped(check: Check, files: GateFacts["files"], before: CheckResult
   const failed = before.filter(({ outcome }) => outcome === "failed");
   if (failed[0] && check.type === "review") return `Check "${failed[0].name}" has already failed.`;
   const needsSetup = check.type === "command" || (check.type === "sarif" && check.setupFrom === "change");
-  if (needsSetup && failed.some(({ findings }) => findings[0]?.rule === SETUP_FAILED)) return "setup failed.";
+  if (needsSetup && failed.some(isSetupFailure)) return "setup failed.";
   return undefined;
 }
 

@@ -86,6 +86,8 @@ export interface RoundState {
   concerns?: TaskConcern[];
   /** How many warnings those gates gave. */
   warnings?: number;
+  /** One of those gates took a result from an earlier commit. */
+  reused?: boolean;
   /** Who accepted the concerns. */
   acceptedBy?: string;
   /** The head, base or policy was recorded after the cap blocked the task, so no gate has seen them together. */

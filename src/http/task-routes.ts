@@ -30,10 +30,14 @@ export const projectQuerySchema = z.object({ project: idSchema.optional() });
 const positionSchema = z.coerce.number("must be a number").int().min(0);
 
 const logSchema = z.object({
+  /** The same from one answer to the next, while the output grows. */
+  id: z.string(),
   round: z.number(),
   gate: gateSchema,
   name: z.string(),
   tree: z.enum(TREES),
+  /** Null for an agent, and for a run that is going on or was cut off. */
+  outcome: z.string().nullable(),
   output: z.string(),
   at: z.string(),
 });

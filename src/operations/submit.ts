@@ -27,6 +27,7 @@ export interface SubmitOptions {
   by: string;
   source?: Source;
   reopen?: boolean;
+  again?: boolean;
   /** Judges by these rules instead of the project's. */
   rules?: Rules;
   /** The row of `engine.submissions` that this applies. It has its own place in the order. */
@@ -76,7 +77,7 @@ async function prepare(
 ): Promise<TaskCommand> {
   const { store } = services;
   const { projectId, taskId } = submission;
-  const { by, source = "direct", reopen, submissionId, signal } = options;
+  const { by, source = "direct", reopen, again, submissionId, signal } = options;
   const latest = await store.drawTicket(submission);
   if (!latest.rulesId) throw unknownProject(projectId);
   const rules = options.rules ?? (await store.rules.get(latest.rulesId));
@@ -84,7 +85,7 @@ async function prepare(
   const description =
     submission.description && (await maskDescription(services, rules, revision, submission.description));
   const ticket = submissionId ?? latest.ticket;
-  const input: Submit = { type: "submit", rules, revision, source, reopen, description, ticket, by };
+  const input: Submit = { type: "submit", rules, revision, source, reopen, again, description, ticket, by };
   return { key: { projectId, taskId }, input, submissionId };
 }
 

@@ -7,9 +7,16 @@ import { throwIfDiskFilled, watchDisks } from "./disk-space.ts";
 import { commandEnvironment } from "./environment.ts";
 import { homeLinks, parseMounts } from "./mounts.ts";
 import { BoundedOutput, lastLines } from "./output.ts";
+import { withOverlay } from "./overlay.ts";
 import { openInput, openPipe } from "./pipes.ts";
 import { killGroup, startFault } from "./program.ts";
-import { SANDBOX_HOME, describeUsers, describeWithheld, sandboxArguments } from "./sandbox.ts";
+import {
+  SANDBOX_HOME,
+  createTemporaryFolders,
+  describeUsers,
+  describeWithheld,
+  sandboxArguments,
+} from "./sandbox.ts";
 import { endingOf, throwIfKilled } from "./signals.ts";
 import { startTimeLimit } from "./time-limit.ts";
 import type { Command, CommandResult, Ending, RunLocation, RunOptions } from "./types.ts";
@@ -17,9 +24,12 @@ import type { Command, CommandResult, Ending, RunLocation, RunOptions } from "./
 /** How long to wait for the end of the output, in case an unsandboxed process escaped and keeps the pipe open. */
 const DRAIN_SECONDS = 2;
 
+/** When memory runs out, the kernel kills the largest command rather than the worker or its database. */
+const DIE_FIRST = "{ echo 1000 >/proc/self/oom_score_adj; } 2>/dev/null";
+
 // Descriptor 3 leads to the worker. A line on it proves that the command started, and fails if the worker is gone.
 // In the sandbox this shell is process 1, so everything else ends with it.
-const SANDBOXED = 'echo >&3 || exit; exec 3>&-; /bin/sh -c "$1"; exit $?';
+const SANDBOXED = `echo >&3 || exit; exec 3>&-; ${DIE_FIRST}; /bin/sh -c "$1"; exit $?`;
 
 // The watchdog wakes when the worker closes descriptor 3 or dies. It finds those of the command's
 // processes that left the group by a variable that they inherited.
@@ -31,6 +41,7 @@ const WATCHED = `
   kill -9 0
 ) </dev/null >/dev/null 2>&1 &
 echo >&3 || exit
+${DIE_FIRST}
 export GATEFLEET_COMMAND_ID="$2"
 exec /bin/sh -c "$1" 3>&-`;
 
@@ -49,12 +60,20 @@ export async function runCommand(
   const mounts = parseMounts(command.mounts);
   const line = homeLinks(mounts) + command.run;
   const env = commandEnvironment(command, sandboxed ? SANDBOX_HOME : location.home, location);
-  const [program, args] = sandboxed
+  const { overlay } = location;
+  const confined = sandboxed
     ? [
         "bwrap",
-        [...sandboxArguments(location, mounts, command.network), "/bin/sh", "-c", SANDBOXED, "sh", line],
+        ...sandboxArguments(location, mounts, command.network),
+        "/bin/sh",
+        "-c",
+        SANDBOXED,
+        "sh",
+        line,
       ]
-    : ["/bin/sh", ["-c", WATCHED, "sh", line, randomUUID()]];
+    : ["/bin/sh", "-c", WATCHED, "sh", line, randomUUID()];
+  const [program = "", ...args] = overlay ? withOverlay(overlay, confined) : confined;
+  const cwd = overlay?.folder ?? location.tree;
 
   // One pipe for both streams keeps their order.
   const out = await openPipe();
@@ -65,7 +84,7 @@ export async function runCommand(
   let child;
   try {
     child = spawn(program, args, {
-      cwd: location.tree,
+      cwd,
       env,
       detached: true,
       stdio: [input, out.writeFd, err.writeFd, "pipe", ...users],
@@ -81,6 +100,7 @@ export async function runCommand(
     reader.on("data", (chunk: Buffer) => kept.add(chunk));
     return kept;
   });
+  options.onStart?.(() => outputs.map((kept) => kept.wholeLines()).join(""));
   if (options.onOutput) out.reader.on("data", options.onOutput);
   const stdout: Buffer[] = [];
   let stdoutBytes = 0;
@@ -99,8 +119,7 @@ export async function runCommand(
   );
 
   const writableMounts = mounts.filter((mount) => mount.writable).map((mount) => mount.path);
-  // The sandbox has a /tmp of its own.
-  const disks = watchDisks([location.tree, location.home, ...writableMounts, ...(sandboxed ? [] : ["/tmp"])]);
+  const disks = watchDisks([cwd, ...writableMounts, ...(sandboxed ? [] : ["/tmp"])]);
   const { promise: ended, cancel } = awaitEnding(child, options);
   const ending = await ended;
   cancel();

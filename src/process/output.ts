@@ -29,6 +29,12 @@ export class BoundedOutput {
     this.#tailBytes = TAIL_BYTES;
   }
 
+  /** The same without a last line that is still being written. */
+  wholeLines(): string {
+    const text = this.text();
+    return text.slice(0, text.lastIndexOf("\n") + 1);
+  }
+
   /** Cuts fall between lines: half a secret would not be recognised, and so not masked. */
   text(): string {
     const kept = Buffer.concat([...this.#head, ...this.#tail]);

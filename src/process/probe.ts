@@ -1,11 +1,14 @@
-import { mkdtemp, realpath, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { messageOf } from "../core/errors.ts";
+import { Fault, messageOf } from "../core/errors.ts";
 import { describeFailure, runCommand, succeeded } from "./command.ts";
 import { quote } from "./mounts.ts";
+import { createOverlay, mergedFolder } from "./overlay.ts";
 import type { CommandResult, SandboxMode } from "./types.ts";
 
+const NOTHING_SHOWN = { readable: [], hidden: [], variables: {} };
+const PROBE_LIMITS = { timeoutSeconds: 30, signal: new AbortController().signal };
 const WITHOUT = "or set GATEFLEET_SANDBOX=none to run changes' code unconfined.";
 
 /** Null if the sandbox works here; otherwise what is missing and how to fix it. */
@@ -29,6 +32,26 @@ export async function probeSandbox(): Promise<string | null> {
   );
 }
 
+/** Null if a sandbox can have an overlay on the volume of `folder`, which is new and the caller's to remove. Otherwise why not. */
+export async function probeOverlay(folder: string): Promise<string | null> {
+  const layer = join(folder, "layer");
+  await mkdir(join(layer, "tree/old/inner"), { recursive: true });
+  const overlay = createOverlay({ folder, layers: [layer] });
+  const tree = join(mergedFolder(overlay), "tree");
+  // Replacing a folder needs extended attributes, which some file systems lack although they let the mount through.
+  const run = "rm -r old && mkdir old && ! test -e old/inner";
+  const result = await runCommand(
+    { run, env: [], network: false, mounts: [] },
+    { ...NOTHING_SHOWN, sandbox: "bwrap", tree, home: tree, temporary: folder, overlay, atFixedPath: true },
+    PROBE_LIMITS,
+  ).catch((error: unknown) => {
+    if (error instanceof Fault && !error.details.transient) return error;
+    throw error;
+  });
+  if (result instanceof Fault) return result.message.replace(/\.? Run `gatefleet doctor`\.$/, "");
+  return succeeded(result) ? null : result.output.trim() || "a folder cannot be replaced in it";
+}
+
 /** Where a policy's command would find a program, or null if it would not. */
 export async function findProgram(
   name: string,
@@ -43,8 +66,8 @@ async function runInEmptyTree(run: string, sandbox: SandboxMode, mounts: string[
   try {
     return await runCommand(
       { run, env: [], network: false, mounts },
-      { sandbox, tree, home: tree, readable: [], hidden: [], variables: {} },
-      { timeoutSeconds: 30, signal: new AbortController().signal },
+      { sandbox, tree, home: tree, temporary: tree, ...NOTHING_SHOWN },
+      PROBE_LIMITS,
     );
   } finally {
     await rm(tree, { recursive: true, force: true });

@@ -1,5 +1,6 @@
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, mkdirSync, mkdtempSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
+import { join } from "node:path";
 import { sandboxUser } from "./environment.ts";
 import { type Mount, isWithin } from "./mounts.ts";
 import { SYSTEM_FOLDERS, toolchainPaths } from "./toolchain.ts";
@@ -8,21 +9,24 @@ import type { Command, RunLocation } from "./types.ts";
 export const SANDBOX_HOME = "/gatefleet/home";
 /** The descriptor from which bubblewrap reads `describeUsers()`. */
 const PASSWD_FD = 4;
-const FIXED_TREE = "/gatefleet/checkout";
+export const FIXED_TREE = "/gatefleet/checkout";
 
 /** Parts of /usr where applications and their settings are put. */
 const PRIVATE_SYSTEM_FOLDERS = ["/usr/src", "/usr/local/etc", "/usr/local/var", "/usr/etc"];
 
-/** bubblewrap's arguments, up to the command. The root starts empty: what is not named here does not exist. */
+/** bubblewrap's arguments, up to the command. The root is a new, empty folder: what is not named here does not exist. */
 export function sandboxArguments(location: RunLocation, mounts: Mount[], network: boolean): string[] {
   const toolchain = toolchainPaths();
   const shown = [...SYSTEM_FOLDERS, ...toolchain, ...mounts.map((mount) => mount.path)];
   const hidden = [...PRIVATE_SYSTEM_FOLDERS, ...location.hidden, homedir()].filter(
     (folder) => shown.some((path) => path !== folder && isWithin(path, folder)) && existsSync(folder),
   );
+  // In memory, what a command wrote outside its tree would count against no process, and the kernel would kill another.
+  const emptyFolder = () => mkdtempSync(join(location.temporary, "empty-"));
+  mkdirSync(location.temporary, { recursive: true });
   const layers = [
     ...toolchain.map((path) => ({ path, args: ["--ro-bind-try", path, path] })),
-    ...hidden.map((path) => ({ path, args: ["--tmpfs", path] })),
+    ...hidden.map((path) => ({ path, args: ["--bind", emptyFolder(), path] })),
     ...mounts.map(({ path, writable }) => ({ path, args: [writable ? "--bind" : "--ro-bind", path, path] })),
   ];
   const { uid, gid } = sandboxUser();
@@ -31,8 +35,9 @@ export function sandboxArguments(location: RunLocation, mounts: Mount[], network
     ["--unshare-all", "--die-with-parent", "--as-pid-1", "--cap-drop", "ALL"],
     ["--unshare-user", "--uid", String(uid), "--gid", String(gid)],
     network ? ["--share-net"] : [],
+    ["--bind", emptyFolder(), "/", "--dir", "/tmp", "--dir", "/var/tmp"],
     ...SYSTEM_FOLDERS.map(showSystemFolder),
-    ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--dir", "/var/tmp"],
+    ["--proc", "/proc", "--dev", "/dev", "--bind", emptyFolder(), "/dev/shm"],
     // The kernel's settings obey the user id alone, and a worker may be root.
     ["--ro-bind", "/proc/sys", "/proc/sys"],
     // Parents first, so that the most specific rule holds.
@@ -41,7 +46,7 @@ export function sandboxArguments(location: RunLocation, mounts: Mount[], network
     ...location.readable.map((path) => ["--ro-bind", path, path]),
     ["--bind", location.home, SANDBOX_HOME, "--bind", location.tree, tree],
     location.atFixedPath ? [] : ["--symlink", tree, FIXED_TREE],
-    ["--chdir", tree, "--"],
+    ["--remount-ro", "/dev", "--chdir", tree, "--"],
   ].flat();
 }
 

@@ -1,3 +1,5 @@
+import type { Overlay } from "./overlay.ts";
+
 export type SandboxMode = "bwrap" | "none";
 
 /** A shell line from the policy, and what it is granted. */
@@ -16,6 +18,8 @@ export interface RunOptions {
   stdin?: string;
   /** Gets all of stdout as it arrives. Without `maxStdoutBytes`, stderr is in it. */
   onOutput?: (chunk: Buffer) => void;
+  /** Is given a way to read the whole lines that the command has printed so far. They are not masked. */
+  onStart?: (readOutput: () => string) => void;
   /** Also return stdout whole, if it is no longer than this. */
   maxStdoutBytes?: number;
 }
@@ -43,6 +47,10 @@ export interface RunLocation {
   tree: string;
   /** The command's private HOME, writable. */
   home: string;
+  /** A folder on disk, in which a sandbox makes its /tmp, /var/tmp and /dev/shm. */
+  temporary: string;
+  /** In a sandbox: the overlay that holds `tree` and `home`. */
+  overlay?: Overlay;
   /** Further folders to show read-only. */
   readable: string[];
   /** Folders to hide even if they lie inside the toolchain or a mount. */

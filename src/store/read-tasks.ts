@@ -93,9 +93,9 @@ export const readEvents = query(async (db, key: TaskKey, after: number = 0) => {
 });
 
 export const readLogs = query((db, key: TaskKey, ofRound?: number) => {
-  const { round, gate, name, tree, output, at } = checkRuns;
+  const { id, round, gate, name, tree, outcome, output, at } = checkRuns;
   return db
-    .select({ round, gate, name, tree, output, at })
+    .select({ id, round, gate, name, tree, outcome, output, at })
     .from(checkRuns)
     .where(
       and(isTask(checkRuns, key), ne(output, ""), ofRound === undefined ? undefined : eq(round, ofRound)),

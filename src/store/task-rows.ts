@@ -98,7 +98,13 @@ const writeRows = statement<Record<Lists, string>>(() => {
       .select(cycleRows.rowsOf("cycles"))
       .onConflictDoUpdate({ target: cycleKey, set: replacing(gateStates, "projectId", "taskId", "gate") }),
     build.insert(tables.events).select(eventRows.rowsOf("events")),
-    build.insert(tables.checkRuns).select(runRows.rowsOf("runs")).onConflictDoNothing(),
+    build
+      .insert(tables.checkRuns)
+      .select(runRows.rowsOf("runs"))
+      .onConflictDoUpdate({
+        target: [tables.checkRuns.projectId, tables.checkRuns.taskId, tables.checkRuns.id],
+        set: replacing(tables.checkRuns, "projectId", "taskId", "id"),
+      }),
   ].map((write, index) => sql`${sql.raw(`write_${index}`)} as (${write.getSQL()})`);
   return sql`with ${sql.join(writes, sql`, `)} ${notifyEach}`;
 });

@@ -77,16 +77,15 @@ export class Checkout {
     }
   }
 
-  /** Makes the tree exactly this commit and the home new, whatever ran here before. */
-  async reset(commit: string, signal: AbortSignal): Promise<Manifest> {
+  /** Makes the tree exactly this commit and the home new, whatever ran here before. Commands cannot write to a `layer`. */
+  async reset(
+    commit: string,
+    signal: AbortSignal,
+    use: "layer" | "writable" = "writable",
+  ): Promise<Manifest> {
     const earlier = this.manifest;
     this.manifest = undefined;
-    if (earlier && statfsSync(this.folder).type !== TMPFS) {
-      await removeTouched(toBytes(this.tree), earlier, this.#scratch);
-      this.#scratch.discard(this.home);
-    } else {
-      this.#scratch.discard(this.folder);
-    }
+    this.#scratch.discard(earlier && (await this.#clean(earlier)) ? this.home : this.folder);
     mkdirSync(this.tree, { recursive: true });
     writeAttributes(this.#bare);
     const filled = this.git(["read-tree", "--reset", "-u", "--no-recurse-submodules", commit], signal);
@@ -103,11 +102,22 @@ export class Checkout {
     const writtenAt = this.#readClock();
     const manifest = await record(toBytes(this.tree), earlier);
     // Git leaves a file that has not changed as it is, even if the attributes that convert it have.
-    manifest.attributes = hash("sha256", JSON.stringify(await readAttributes(this.tree, manifest)));
-    if (earlier && earlier.attributes !== manifest.attributes) return this.reset(commit, signal);
+    const attributes = JSON.stringify(await readAttributes(this.tree, manifest));
+    manifest.attributes = hash("sha256", attributes);
+    if (earlier && earlier.attributes !== manifest.attributes) return this.reset(commit, signal, use);
+    manifest.usesLfs = attributes.includes("filter=lfs");
+    manifest.isClean = use === "layer";
     // File times move in ticks of up to 10 ms. Wait for the next, or a command's write could leave a file's stamp unchanged.
     while (!Number.isInteger(writtenAt) && this.#readClock() === writtenAt) await setTimeout(1);
     return (this.manifest = manifest);
+  }
+
+  /** Removes all that commands may have touched. False if that cannot be told here. */
+  async #clean(manifest: Manifest): Promise<boolean> {
+    if (manifest.isClean) return true;
+    if (statfsSync(this.folder).type === TMPFS) return false;
+    await removeTouched(toBytes(this.tree), manifest, this.#scratch);
+    return (manifest.isClean = true);
   }
 
   /** The time by the file system's own clock. */
@@ -148,11 +158,12 @@ export class Checkout {
       mkdirSync(join(own, folder), { recursive: true });
   }
 
-  /** Leaves the checkout for any process to take. */
-  returnToPool(): void {
+  /** Leaves the checkout for any process to take, without what commands wrote: that could keep the disk full. */
+  async returnToPool(): Promise<void> {
     this.#scratch.discard(this.home);
     try {
       if (!this.manifest || !existsSync(this.folder)) return;
+      if (!(await this.#clean(this.manifest))) return;
       rmSync(join(this.folder, "manifest"), { force: true });
       writeFileSync(join(this.folder, "manifest"), JSON.stringify(this.manifest));
       move(this.folder, join(this.#pool, `${Date.now()}-${newName()}`));

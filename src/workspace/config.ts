@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { runCommand } from "../process/command.ts";
-import type { Command, CommandResult, SandboxMode } from "../process/types.ts";
-import type { Checkout } from "./checkout.ts";
+import type { Command, CommandResult, RunLocation, SandboxMode } from "../process/types.ts";
+import { rethrowDiskFull } from "../process/write-failure.ts";
 import type { BareRepository } from "../git/bare-repository.ts";
 import type { Scratch } from "./scratch.ts";
 import type { WorkspaceRequest, WorkspaceRunOptions } from "./types.ts";
@@ -12,6 +12,8 @@ export interface WorkspaceConfig {
   home: string;
   sandbox: SandboxMode;
   guardNetwork: (() => Promise<void>) | undefined;
+  /** Null if a tree can be an overlay here. Otherwise why it must be a copy. */
+  probeOverlay: () => Promise<string | null>;
   bare: BareRepository;
   scratch: Scratch;
   /** Holds the project's idle checkouts and setup caches. */
@@ -20,21 +22,28 @@ export interface WorkspaceConfig {
 }
 
 export async function runInCheckout(
-  { home, sandbox, guardNetwork, bare, request }: WorkspaceConfig,
-  checkout: Checkout,
+  { home, sandbox, guardNetwork, bare, scratch, request }: WorkspaceConfig,
+  place: Pick<RunLocation, "tree" | "home" | "overlay" | "atFixedPath">,
   command: Command,
-  { variables, ...options }: WorkspaceRunOptions,
-  atFixedPath = false,
+  { variables, heading, ...options }: WorkspaceRunOptions,
 ): Promise<CommandResult> {
   if (command.network && sandbox === "bwrap") await guardNetwork?.();
-  const place = {
+  const location = {
+    ...place,
     sandbox,
-    tree: checkout.tree,
-    home: checkout.home,
+    temporary: scratch.newPath(),
     readable: [join(bare.gitDir, "objects")],
     hidden: [home],
     variables: { GATEFLEET_BASE: request.base, GATEFLEET_HEAD: request.head, ...variables },
-    atFixedPath,
   };
-  return runCommand(request.passVariables ? command : { ...command, env: [] }, place, options);
+  if (heading) options.onStart = (readOutput) => request.logLive?.(() => `${heading}\n${readOutput()}`);
+  const result = await runCommand(
+    request.passVariables ? command : { ...command, env: [] },
+    location,
+    options,
+  )
+    .catch(rethrowDiskFull)
+    .finally(() => scratch.discard(location.temporary));
+  if (heading) request.log(`${heading}\n${result.output}`.replace(/(?<=[^\n])$/, "\n"));
+  return result;
 }

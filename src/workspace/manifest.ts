@@ -12,6 +12,10 @@ export interface Manifest {
   folders: [name: string, manifest: Manifest][];
   /** At the root: a hash of the .gitattributes files under which the tree was written. */
   attributes?: string;
+  /** At the root: whether those name Git LFS. */
+  usesLfs?: boolean;
+  /** At the root: the tree holds nothing that a command wrote. */
+  isClean?: boolean;
 }
 
 const ENTRIES_PER_TURN = 4000;

@@ -2,7 +2,6 @@ import { readdirSync } from "node:fs";
 import { Fault } from "../core/errors.ts";
 import { matchesFromRoot } from "../core/globs.ts";
 import { plural } from "../core/text.ts";
-import { readAttributes } from "./attributes.ts";
 import type { Checkout } from "./checkout.ts";
 import { foldersOf, type Manifest, fromBytes, onDisk, toBytes } from "./manifest.ts";
 import { readFileInside } from "./tree-files.ts";
@@ -27,26 +26,24 @@ export async function findPlaceholders(
   const submodules = foldersOf(manifest).flatMap(([prefix, { files, folders }]) =>
     prefix && files.length + folders.length === 0 ? prefix.slice(0, -1) : [],
   );
-  const usesLfs = (await readAttributes(checkout.tree, manifest)).some(([, text]) =>
-    text.includes("filter=lfs"),
-  );
+  const { usesLfs } = manifest;
   const listed = usesLfs ? await checkout.git(["ls-files", "-z", ":(attr:filter=lfs)"], signal) : "";
   return { submodules, largeFiles: listed.toString().split("\0").filter(Boolean) };
 }
 
-/** Throws unless setup fetched each one, or the policy says that the checks do not need it. */
-export async function requireFetched(
+/** The fault to throw, unless setup fetched each one or the policy says that the checks do not need it. */
+export async function findMissing(
   tree: string,
   { submodules, largeFiles }: Placeholders,
   notNeeded: string[] = [],
-): Promise<void> {
-  if (submodules.length + largeFiles.length === 0) return;
+): Promise<Fault | undefined> {
+  if (submodules.length + largeFiles.length === 0) return undefined;
   const isWaived = matchesFromRoot(notNeeded);
   const empty = submodules
     .filter((path) => readdirSync(onDisk(`${toBytes(tree)}/${path}`)).length === 0)
     .map(fromBytes)
     .filter((path) => !isWaived(path));
-  if (empty.length > 0) throw missing("submodule", empty, "git submodule update --init --recursive");
+  if (empty.length > 0) return missing("submodule", empty, "git submodule update --init --recursive");
 
   const pointers: string[] = [];
   for (const path of largeFiles.filter((name) => !isWaived(name))) {
@@ -54,7 +51,9 @@ export async function requireFetched(
     const bytes = await readFileInside(tree, path, MAX_POINTER_BYTES).catch(() => null);
     if (bytes?.toString().startsWith("version https://git-lfs.github.com/spec/")) pointers.push(path);
   }
-  if (pointers.length > 0) throw missing("Git LFS file", pointers, "git lfs install --local && git lfs pull");
+  return pointers.length > 0
+    ? missing("Git LFS file", pointers, "git lfs install --local && git lfs pull")
+    : undefined;
 }
 
 function missing(noun: string, paths: string[], command: string): Fault {

@@ -1,15 +1,19 @@
-import { existsSync, lstatSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, rmSync, statfsSync } from "node:fs";
+import { readFile, stat, utimes, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { askGit } from "../git/git.ts";
 import { ProgramError, runProgram } from "../process/program.ts";
 import { DiskFullError } from "../process/write-failure.ts";
-import { type Scratch, hasCode, isAbandoned } from "./scratch.ts";
+import { PINS, type Scratch, hasCode, isAbandoned, pinPrefixOf } from "./scratch.ts";
 
 const HOUR_MS = 3600_000;
 /** Longer than any fetch may take. */
 const LEFTOVER_AFTER_MS = 2 * HOUR_MS;
 /** A repository may hold the only copy of a commit that is being judged, so it goes last, and only when long unused. */
 const REPOSITORY_IDLE_MS = 30 * 24 * HOUR_MS;
+/** Caches give way to keep this much of their volume free: the amount or the share, whichever is less. */
+const RESERVE = { bytes: 5 * 2 ** 30, share: 0.1 };
+const SIZE_FILE = "bytes";
 const MAX_PACKS = 30;
 /** In one of the 256 folders of loose objects. */
 const MAX_LOOSE_SAMPLE = 20;
@@ -29,7 +33,7 @@ const ageMs = (path: string) =>
 const unusedMs = (path: string) =>
   Date.now() - (lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now());
 
-/** Removes what dead processes left, then the least recently used checkouts and caches until the rest fits. */
+/** Removes what dead processes left, then the least recently used checkouts and caches until the rest fits the limit and the volume. */
 export async function prune(home: string, maxBytes: number, scratch: Scratch): Promise<void> {
   for (const folder of children(join(home, "work"))) {
     const starting = folder.endsWith(".new") && ageMs(folder) < LEFTOVER_AFTER_MS;
@@ -52,21 +56,48 @@ export async function prune(home: string, maxBytes: number, scratch: Scratch): P
     ...(await measure([...repositories, join(home, "work")])),
   ]);
   let totalBytes = [...sizes.values()].reduce((sum, bytes) => sum + bytes, 0);
+  const limitBytes = Math.min(maxBytes, totalBytes + spareBytesOf(home));
   for (const path of evictable) {
-    if (totalBytes <= maxBytes) break;
+    if (totalBytes <= limitBytes) break;
+    if (isPinned(home, path)) continue;
     scratch.discard(path);
     totalBytes -= sizes.get(path) ?? 0;
   }
   await scratch.empty();
 }
 
-let keptSizes = new Map<string, number>();
+/** The free space of a volume, less the reserve. It is negative when space is short. */
+function spareBytesOf(folder: string): number {
+  const { bavail, blocks, bsize } = statfsSync(folder);
+  return bavail * bsize - Math.min(RESERVE.bytes, RESERVE.share * blocks * bsize);
+}
 
-/** Idle checkouts and setup caches do not change, so each is measured once, and an idle worker stays idle. */
+/** Whether a process has the folder in use. */
+function isPinned(home: string, folder: string): boolean {
+  const prefix = pinPrefixOf(folder);
+  return children(join(home, "work"))
+    .flatMap((scratch) => children(join(scratch, PINS)))
+    .some((pin) => basename(pin).startsWith(prefix));
+}
+
+/** Idle checkouts and caches hardly change, so each is measured once, by whichever process comes first. */
 async function measureKept(paths: string[]): Promise<Map<string, number>> {
-  const earlier = keptSizes;
-  const fresh = await measure(paths.filter((path) => !earlier.has(path)));
-  return (keptSizes = new Map(paths.map((path) => [path, earlier.get(path) ?? fresh.get(path) ?? 0])));
+  const sizes = new Map<string, number>();
+  for (const path of paths) {
+    const noted = Number(await readFile(join(path, SIZE_FILE), "utf8").catch(() => ""));
+    if (noted) sizes.set(path, noted);
+  }
+  for (const [path, bytes] of await measure(paths.filter((path) => !sizes.has(path)))) {
+    sizes.set(path, bytes);
+    // It may have been taken meanwhile, or the disk may be full. Its time says when it was last used.
+    await stat(path)
+      .then(async ({ atime, mtime }) => {
+        await writeFile(join(path, SIZE_FILE), String(bytes));
+        await utimes(path, atime, mtime);
+      })
+      .catch(() => {});
+  }
+  return sizes;
 }
 
 async function measure(paths: string[]): Promise<Map<string, number>> {

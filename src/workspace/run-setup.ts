@@ -24,13 +24,14 @@ export async function runSetup(
   checkout: Checkout,
   commit: string,
 ): Promise<SetupRun> {
-  const { signal, log } = config.request;
+  const { signal } = config.request;
 
   async function run(line: string) {
     const manifest = await checkout.reset(commit, signal);
-    const limits = { timeoutSeconds: setup.timeoutSeconds, signal };
-    const result = await runInCheckout(config, checkout, { ...setup, run: line }, limits, true);
-    log(`setup on ${shortCommit(commit)}: ${setup.run}\n${result.output}`);
+    const heading = `setup on ${shortCommit(commit)}: ${setup.run}`;
+    const options = { timeoutSeconds: setup.timeoutSeconds, signal, heading };
+    const place = { tree: checkout.tree, home: checkout.home, atFixedPath: true };
+    const result = await runInCheckout(config, place, { ...setup, run: line }, options);
     throwIfOutOfSpace(result);
     return { manifest, result };
   }

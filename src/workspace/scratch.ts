@@ -1,9 +1,24 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, closeSync, constants, lstatSync, mkdirSync, openSync, renameSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { runProgram } from "../process/program.ts";
 
-const EMPTY_AFTER_MS = 1000;
+const EMPTY_AFTER_MS = 100;
+
+export const PINS = "pins";
+
+/** The home itself may have another path in another container. */
+export const pinPrefixOf = (folder: string): string => `${folder.split("/").slice(-3).join("_")}.`;
 
 export const newName = () => randomBytes(6).toString("hex");
 
@@ -26,7 +41,7 @@ export class Scratch {
   static async open(parent: string): Promise<Scratch> {
     const path = join(parent, newName());
     const draft = `${path}.new`;
-    mkdirSync(draft, { recursive: true, mode: 0o700 });
+    mkdirSync(join(draft, PINS), { recursive: true, mode: 0o700 });
     await runProgram("mkfifo", [join(draft, "alive")]);
     const aliveFd = openSync(join(draft, "alive"), constants.O_RDONLY | constants.O_NONBLOCK);
     renameSync(draft, path);
@@ -44,6 +59,18 @@ export class Scratch {
     this.#trash.push(target);
     this.#timer ??= setTimeout(() => void this.empty(), EMPTY_AFTER_MS).unref();
     return target;
+  }
+
+  /** Resolves when the deletions that have started are done. Whoever waits for this before writing cannot outrun them. */
+  caughtUp(): Promise<void> {
+    return this.#emptying;
+  }
+
+  /** Keeps a shared folder from being pruned, until the returned function is called or this process dies. */
+  pin(folder: string): () => void {
+    const pin = join(this.path, PINS, pinPrefixOf(folder) + newName());
+    writeFileSync(pin, "");
+    return () => rmSync(pin, { force: true });
   }
 
   empty(): Promise<void> {

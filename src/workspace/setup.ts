@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { join, posix } from "node:path";
 import { Fault } from "../core/errors.ts";
 import { FIXTURES, matchesAny, matchesFromRoot } from "../core/globs.ts";
@@ -12,16 +11,14 @@ import { git } from "../git/git.ts";
 import { fromBytes } from "./manifest.ts";
 import { findCommit, touch } from "../git/bare-repository.ts";
 import type { WorkspaceConfig } from "./config.ts";
+import { digest } from "./digest.ts";
+import { changesBetween, type TreeChange } from "./tree-changes.ts";
 import { type SetupRun, runSetup } from "./run-setup.ts";
-import { type Snapshot, isInGitFolder, publishSnapshot, readSnapshot } from "./snapshot.ts";
+import { type Prepared, type Snapshot, isInGitFolder, publishSnapshot, readSnapshot } from "./snapshot.ts";
 import { SetupFailure } from "./types.ts";
 
-export interface Prepared {
-  snapshot: Snapshot;
-  /** The commit's files that differ from those the snapshot was built from. */
-  changed: string[];
-  leftOut?: string[];
-}
+/** Part of every key, so that caches which another version laid out differently are never read. */
+const LAYOUT = 2;
 
 /** Package managers read these without being told to. They are part of every key, since the first of its kind is easily forgotten. */
 const isReadByInstallers = matchesAny([
@@ -35,9 +32,6 @@ const isReadByInstallers = matchesAny([
   "**/.cargo/config{,.toml}",
   `!${FIXTURES}`,
 ]);
-
-export const digest = (value: unknown) =>
-  createHash("sha256").update(JSON.stringify(value)).digest("hex").slice(0, 24);
 
 /** Gets what `setup` makes for a commit, from the cache or by running it in the checkout. */
 export async function prepare(
@@ -58,7 +52,7 @@ export async function prepare(
   }
 
   const own = await runSetup(config, setup, checkout, commit);
-  if (own.snapshot) return { snapshot: own.snapshot, changed: [] };
+  if (own.snapshot) return { snapshot: own.snapshot, changes: [] };
   // The base proves nothing here, since it may not need the package that could not be fetched.
   if (own.outage) throw outageFault(own.outage);
   // The base is really run: a cached success says nothing about the registry today.
@@ -103,7 +97,7 @@ async function cacheFolder(
   );
   if (!hasListed || digest(atBase) !== digest(atCommit)) return undefined;
   const toolchain = [config.sandbox, process.version, process.arch, searchPath()];
-  return join(config.projectFolder, "setups", digest([setup, passVariables, toolchain, atBase]));
+  return join(config.projectFolder, "setups", digest([LAYOUT, setup, passVariables, toolchain, atBase]));
 }
 
 async function reuse(
@@ -127,10 +121,10 @@ async function reuse(
     return undefined;
   }
 
-  const changes = await changesSince(config, snapshot, commit);
+  const changes = await changesBetween(config, snapshot.commit, commit);
   if (snapshot.paths.some((made) => changes.some((change) => collides(made.path, change)))) return undefined;
   log(`setup: copied from the cache of ${shortCommit(snapshot.commit)}\n`);
-  return { snapshot, changed: changes.filter(({ status }) => status !== "D").map(({ path }) => path) };
+  return { snapshot, changes };
 }
 
 /** Fits what setup made of the base into another commit's tree, without covering any of that commit's files. */
@@ -139,7 +133,7 @@ export async function carryOver(
   snapshot: Snapshot,
   commit: string,
 ): Promise<Prepared> {
-  const changes = await changesSince(config, snapshot, commit);
+  const changes = await changesBetween(config, snapshot.commit, commit);
   const made = snapshot.paths.filter(({ tracked }) => !tracked).map(({ path }) => path);
   // Files committed into, say, node_modules would stand in for the tools that setup installs there.
   const taken = made.find((path) => changes.some((change) => change.path.startsWith(`${path}/`)));
@@ -150,24 +144,9 @@ export async function carryOver(
   }
   return {
     snapshot,
-    changed: [],
+    changes: [],
     leftOut: made.filter((path) => changes.some((change) => collides(path, change))),
   };
-}
-
-interface TreeChange {
-  status: string;
-  path: string;
-}
-
-async function changesSince(
-  { bare, request }: WorkspaceConfig,
-  snapshot: Snapshot,
-  commit: string,
-): Promise<TreeChange[]> {
-  const args = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--name-status", snapshot.commit, commit];
-  const diff = (await git(args, { cwd: bare.gitDir, signal: request.signal })).toString("latin1");
-  return [...diff.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
 }
 
 /** Whether a path that setup made would cover the change's own files, or lies in a folder that the change replaced. */

@@ -1,23 +1,31 @@
 import { existsSync, lutimesSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { Fault } from "../core/errors.ts";
+import { writeFiles } from "../process/home.ts";
 import { ProgramError, runProgram } from "../process/program.ts";
+import { expireTestResults } from "./build-cache.ts";
 import type { Checkout } from "./checkout.ts";
 import { type Difference, type Manifest, differences, onDisk, toBytes } from "./manifest.ts";
 import { type Scratch, hasCode, move, newName } from "./scratch.ts";
+import type { TreeChange } from "./tree-changes.ts";
 
-/** What one run of `setup` made: its home, and in `folder/N` the Nth path that it changed in the tree. */
+/** What one run of `setup` made: `folder/home`, and in `folder/tree` the paths that it changed. It can be an overlay's layer. */
 export interface Snapshot {
   folder: string;
   id: string;
   commit: string;
   paths: Difference[];
+  /** It removed a tracked file, which a layer cannot show. */
+  removes: boolean;
   /** Without a sandbox, the checkout whose own path is written into these files, so that they work only there. */
   boundTo: string | null;
 }
 
 /** What `git submodule` and `git lfs` fetch. Hooks and settings that setup wrote are not kept. */
 const FETCHED_BY_GIT = /^\.git\/(modules|lfs)$/;
+
+/** Keeps what setup made out of `git status`. */
+const EXCLUDE = ".git/info/exclude";
 
 export const isInGitFolder = (path: string) => path === ".git" || path.startsWith(".git/");
 
@@ -32,13 +40,20 @@ export async function takeSnapshot(
   const paths = (await differences(tree, manifest)).filter(
     ({ path }) => !isInGitFolder(path) || FETCHED_BY_GIT.test(path),
   );
-  mkdirSync(folder);
-  for (const [index, { path }] of paths.entries())
-    move(onDisk(`${tree}/${path}`), join(folder, String(index)));
+  let removes = false;
+  for (const { path } of paths) {
+    const kept = `${toBytes(folder)}/tree/${path}`;
+    mkdirSync(onDisk(dirname(kept)), { recursive: true });
+    if (!move(onDisk(`${tree}/${path}`), onDisk(kept))) removes = true;
+  }
+  const made = paths.filter(({ tracked }) => !tracked);
+  const patterns = made.map(({ path }) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`);
+  writeFiles(join(folder, "tree"), [[EXCLUDE, Buffer.from(patterns.join(""), "latin1")]]);
   move(checkout.home, join(folder, "home"));
   scratch.discard(join(folder, "home/.npm"));
+  await expireTestResults(folder);
   const bound = !sandboxed && (await mentions(folder, checkout.folder));
-  return { folder, id: newName(), commit, paths, boundTo: bound ? checkout.folder : null };
+  return { folder, id: newName(), commit, paths, removes, boundTo: bound ? checkout.folder : null };
 }
 
 async function mentions(folder: string, path: string): Promise<boolean> {
@@ -74,25 +89,32 @@ export function readSnapshot(folder: string): Snapshot | undefined {
   }
 }
 
-/** A shared snapshot may be pruned between two checks. */
-export function isUsable({ folder, boundTo }: Snapshot, checkout: Checkout): boolean {
-  return existsSync(folder) && (boundTo === null || boundTo === checkout.folder);
-}
-
-export interface Restore {
-  restoreTracked: boolean;
-  /** Files that differ from those the snapshot was built from. */
-  changed: string[];
+export interface Prepared {
+  snapshot: Snapshot;
+  /** How the commit differs from the one that the snapshot was built from. */
+  changes: TreeChange[];
   /** Paths of the snapshot that have no place in this tree. */
   leftOut?: string[];
-  signal: AbortSignal;
+}
+
+/** Whether the snapshot belongs in the tree just as it is. */
+export function fitsWhole({ snapshot, leftOut = [] }: Prepared, restoreTracked: boolean): boolean {
+  const undoes = restoreTracked && snapshot.paths.some(({ tracked }) => tracked);
+  return !snapshot.removes && !undoes && leftOut.length === 0;
+}
+
+/** make and cargo would take a cached build for current if a changed source were older than it. */
+export function touchChanged(checkout: Checkout, { changes }: Prepared): void {
+  const now = new Date();
+  for (const { status, path } of changes)
+    if (status !== "D") lutimesSync(onDisk(`${toBytes(checkout.tree)}/${path}`), now, now);
 }
 
 /** Copies a snapshot into a checkout that was just reset. */
 export async function restoreSnapshot(
-  snapshot: Snapshot,
+  { snapshot, leftOut }: Prepared,
   checkout: Checkout,
-  { restoreTracked, changed, leftOut, signal }: Restore,
+  { restoreTracked, signal }: { restoreTracked: boolean; signal: AbortSignal },
   scratch: Scratch,
 ): Promise<void> {
   const tree = toBytes(checkout.tree);
@@ -104,20 +126,14 @@ export async function restoreSnapshot(
     if (shared && readSnapshot(snapshot.folder)?.id !== snapshot.id) {
       throw new Fault("The setup cache was pruned while it was copied.", { transient: true });
     }
-    for (const [index, { path, tracked }] of snapshot.paths.entries()) {
+    for (const { path, tracked } of [...snapshot.paths, { path: EXCLUDE, tracked: false }]) {
       if ((tracked && restoreTracked) || leftOut?.includes(path)) continue;
       scratch.discard(onDisk(`${tree}/${path}`));
-      move(join(copy, String(index)), onDisk(`${tree}/${path}`));
+      move(onDisk(`${toBytes(copy)}/tree/${path}`), onDisk(`${tree}/${path}`));
     }
     scratch.discard(checkout.home);
     move(join(copy, "home"), checkout.home);
   } finally {
     scratch.discard(copy);
   }
-  // make and cargo would take the cached build for current if a changed source were older than it.
-  const now = new Date();
-  for (const path of changed) lutimesSync(onDisk(`${tree}/${path}`), now, now);
-  const made = snapshot.paths.filter(({ tracked }) => !tracked);
-  const patterns = made.map(({ path }) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`);
-  writeFileSync(join(checkout.tree, ".git/info/exclude"), patterns.join(""), "latin1");
 }

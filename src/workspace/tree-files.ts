@@ -21,11 +21,16 @@ async function realPathInside(tree: string, path: string): Promise<string | null
   return real && isWithin(tree, real) ? real : null;
 }
 
+/** Whether a path exists, and is reached through no link. */
+export async function isPlainPath(tree: string, path: string): Promise<boolean> {
+  return (await realPathInside(tree, path)) === resolve(tree, path);
+}
+
 export async function findFiles(tree: string, glob: string): Promise<string[]> {
   const { matches, folder: top, maxDepth } = parseFileGlob(glob);
   const start = resolve(tree, top);
   const found: string[] = [];
-  const pending = (await realPathInside(tree, start)) === start ? [relative(tree, start)] : [];
+  const pending = (await isPlainPath(tree, start)) ? [relative(tree, start)] : [];
   for (const folder of pending) {
     for (const entry of (await readdir(join(tree, folder), { withFileTypes: true }).catch(absent)) ?? []) {
       const path = join(folder, entry.name);

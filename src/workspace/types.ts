@@ -16,6 +16,8 @@ export interface WorkspaceRequest {
   base: string;
   /** What is checked out by default: a commit of the remote's, or its merge with the base. Both are in the cache. */
   head: string;
+  /** Build caches are shared only between requests that have the same, such as the base's branch. */
+  lineage?: string;
   /** The branches and tags that a checkout has. */
   refs?: CloneRefs;
   setup: Setup | undefined;
@@ -24,12 +26,21 @@ export interface WorkspaceRequest {
   signal: AbortSignal;
   /** Receives the output of `setup`. */
   log: (text: string) => void;
+  /** Receives a way to read what a running command has printed. It stands in the log until `log` is next called. */
+  logLive?: (read: () => string) => void;
 }
 
 /** With `signal` and `log`, making the tree belongs to one check run rather than to the whole request. */
-export interface OpenOptions extends Partial<Pick<WorkspaceRequest, "signal" | "log">> {
+export interface OpenOptions extends Partial<Pick<WorkspaceRequest, "signal" | "log" | "logLive">> {
   /** Default: `head`. */
   commit?: "head" | "base" | { id: string };
+  /**
+   * Only commands need to see the tree, so it may be an overlay. Then `path` is good only inside them, and `find`
+   * and `read` see only what they wrote.
+   */
+  forCommands?: boolean;
+  /** With `forCommands`: names the build caches to use, which a tree of the base also fills. */
+  buildKey?: string;
   /** For scanners: undo whatever `setup` did to tracked files, so that it cannot hide them from the scan. */
   restoreTracked?: boolean;
   /** For scanners: use what `setup` makes of the base, so that none of the change's code has run in the tree. */
@@ -57,6 +68,8 @@ export interface Workspaces {
 export interface WorkspaceRunOptions extends RunOptions {
   /** Variables for this run. One that the command is granted by name wins over them. */
   variables?: Record<string, string>;
+  /** Logs the output under this line, from the moment that it is printed. */
+  heading?: string;
 }
 
 export interface Workspace {
@@ -69,6 +82,8 @@ export interface Workspace {
   read(path: string, maxBytes: number): Promise<Buffer | null>;
   /** Removes a file inside the tree, such as a stale report that the change committed. */
   remove(path: string): Promise<void>;
+  /** Removes the files that match a glob. */
+  clear(glob: string): Promise<void>;
 }
 
 /** `setup` works on the base and fails on the change, so the change is at fault. */

@@ -1,34 +1,30 @@
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Fault } from "../core/errors.ts";
 import { isWithin } from "../process/mounts.ts";
 import { rethrowDiskFull } from "../process/write-failure.ts";
 import { Checkout } from "./checkout.ts";
-import { findPlaceholders, requireFetched } from "./placeholders.ts";
-import { carryOver, type Prepared, prepare } from "./setup.ts";
-import { type WorkspaceConfig, runInCheckout } from "./config.ts";
-import { isUsable, restoreSnapshot } from "./snapshot.ts";
-import { findFiles, readFileInside, removeFileInside } from "./tree-files.ts";
+import type { WorkspaceConfig } from "./config.ts";
+import { layeredTree } from "./layered-tree.ts";
+import { Lease, type Tree, writableTree } from "./lease.ts";
+import { findMissing, findPlaceholders } from "./placeholders.ts";
+import { carryOver, prepare } from "./setup.ts";
+import { fitsWhole, type Prepared, restoreSnapshot, touchChanged } from "./snapshot.ts";
 import { type OpenOptions, SetupFailure, type Workspace, type Workspaces } from "./types.ts";
-
-/** One checkout, from `open` until `release`. */
-interface Lease {
-  checkout: Checkout;
-  /** The signal of the check run that has it. */
-  owner: AbortSignal;
-  ended: AbortController;
-  running: Set<Promise<unknown>>;
-}
 
 /** `loadConfig` is called on first use, so a gate that asks for no tree costs nothing. */
 export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Workspaces {
   let loaded: WorkspaceConfig | undefined;
   const free: Checkout[] = [];
+  /** By commit: the checkouts that overlays share. */
+  const shared = new Map<string, Checkout>();
   const leases = new Set<Lease>();
   const outcomes = new Map<string, Prepared | SetupFailure | Fault>();
-  const ownSnapshots: string[] = [];
+  /** What lets go of each snapshot. */
+  const cleanUps: (() => unknown)[] = [];
   let closed = false;
 
-  // Calls run one at a time, so that setup runs once and no tree is given back while it is being made.
+  // Trees are made one at a time, so that setup runs once.
   let turn: Promise<unknown> = Promise.resolve();
   function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = turn.then(work);
@@ -36,108 +32,139 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
     return result;
   }
 
-  async function setUp(config: WorkspaceConfig, checkout: Checkout, commit: string) {
-    if (!config.request.setup) return undefined;
+  /** Lends a checkout to `use`, which gives it back unless it throws. */
+  async function withCheckout<Result>(
+    { bare, scratch, projectFolder, request }: WorkspaceConfig,
+    boundTo: string | null,
+    use: (checkout: Checkout) => Promise<Result>,
+  ): Promise<Result> {
+    const index = free.findIndex(({ folder }) => folder === boundTo);
+    const [
+      checkout = new Checkout(bare, scratch, join(projectFolder, "checkouts"), request.refs ?? new Map()),
+    ] = free.splice(index, 1);
+    try {
+      return await use(checkout);
+    } catch (error) {
+      free.push(checkout);
+      throw error;
+    }
+  }
+
+  /** A shared snapshot may have been pruned, and the checkout that one is bound to may be in use. */
+  function isUsable({ snapshot: { folder, boundTo } }: Prepared): boolean {
+    return existsSync(folder) && (boundTo === null || free.some((checkout) => checkout.folder === boundTo));
+  }
+
+  async function setUp(config: WorkspaceConfig, commit: string) {
+    const { scratch, request } = config;
+    const { setup } = request;
     const known = outcomes.get(commit);
-    if (known instanceof Error || (known && isUsable(known.snapshot, checkout))) return known;
-    const outcome = await prepare(config, config.request.setup, checkout, commit).catch((error: unknown) => {
+    if (!setup || known instanceof Error || (known && isUsable(known))) return known;
+    const outcome = await withCheckout(config, null, async (checkout) => {
+      const prepared = await prepare(config, setup, checkout, commit);
+      free.push(checkout);
+      const { folder } = prepared.snapshot;
+      cleanUps.push(isWithin(scratch.path, folder) ? () => scratch.discard(folder) : scratch.pin(folder));
+      return prepared;
+    }).catch((error: unknown) => {
       if (error instanceof SetupFailure || error instanceof Fault) return error;
       throw error;
     });
-    if ("snapshot" in outcome && isWithin(config.scratch.path, outcome.snapshot.folder))
-      ownSnapshots.push(outcome.snapshot.folder);
     outcomes.set(commit, outcome);
     return outcome;
   }
 
-  function takeCheckout(config: WorkspaceConfig, commit: string): Checkout {
-    const known = outcomes.get(commit);
-    const boundTo = known && "snapshot" in known ? known.snapshot.boundTo : null;
-    const [checkout] = free.splice(
-      free.findIndex(({ folder }) => folder === boundTo),
-      1,
-    );
-    return (
-      checkout ??
-      new Checkout(
-        config.bare,
-        config.scratch,
-        join(config.projectFolder, "checkouts"),
-        config.request.refs ?? new Map(),
-      )
-    );
+  async function prepareFor(config: WorkspaceConfig, commit: string, options: OpenOptions) {
+    const setUpOn = options.baseSetup ? config.request.base : commit;
+    const outcome = await setUp(config, setUpOn);
+    if (!(outcome instanceof Error))
+      return outcome && setUpOn !== commit ? carryOver(config, outcome.snapshot, commit) : outcome;
+    // A base that cannot be set up may be what the change mends. A scanner that needed it will say so.
+    const optional = options.evenIfSetupFails || (options.baseSetup && outcome instanceof Fault);
+    if (!optional || (outcome instanceof Fault && outcome.details.transient)) throw outcome;
+    return undefined;
+  }
+
+  /** The commit's checkout for overlays. Undefined if `setup` must fill in its submodules or large files, which takes a copy. */
+  async function shareCheckout(config: WorkspaceConfig, commit: string): Promise<Checkout | undefined> {
+    const { signal, setup } = config.request;
+    if (shared.has(commit)) return shared.get(commit);
+    return withCheckout(config, null, async (checkout) => {
+      const placeholders = await findPlaceholders(
+        checkout,
+        await checkout.reset(commit, signal, "layer"),
+        signal,
+      );
+      if (await findMissing(checkout.tree, placeholders, setup?.notNeeded)) free.push(checkout);
+      else shared.set(commit, checkout);
+      return shared.get(commit);
+    });
+  }
+
+  async function makeTree(config: WorkspaceConfig, commit: string, options: OpenOptions): Promise<Tree> {
+    const { request, scratch } = config;
+    const { signal } = request;
+    const { restoreTracked = false, buildKey } = options;
+    const [prepared, canOverlay] = await Promise.all([
+      prepareFor(config, commit, options),
+      options.forCommands && config.probeOverlay().then((problem) => !problem),
+    ]);
+    const lower =
+      canOverlay &&
+      (!prepared || fitsWhole(prepared, restoreTracked)) &&
+      (await shareCheckout(config, commit));
+    if (lower) {
+      if (prepared) touchChanged(lower, prepared);
+      return layeredTree(config, { commit, checkout: lower, prepared, buildKey });
+    }
+
+    return withCheckout(config, prepared?.snapshot.boundTo ?? null, async (checkout) => {
+      const placeholders = await findPlaceholders(checkout, await checkout.reset(commit, signal), signal);
+      if (prepared) {
+        await restoreSnapshot(prepared, checkout, { restoreTracked, signal }, scratch);
+        touchChanged(checkout, prepared);
+      }
+      // `restoreTracked` puts the committed Git LFS pointers back on purpose, so they do not count as missing.
+      const needed = restoreTracked ? { ...placeholders, largeFiles: [] } : placeholders;
+      const missing =
+        !options.evenIfSetupFails && (await findMissing(checkout.tree, needed, request.setup?.notNeeded));
+      if (missing) throw missing;
+      return writableTree(config, checkout, () => free.push(checkout));
+    });
   }
 
   async function open(options: OpenOptions): Promise<Workspace> {
     if (closed) throw new Fault("A workspace was asked for after its check had ended.");
     loaded ??= await loadConfig();
-    const { signal = loaded.request.signal, log = loaded.request.log } = options;
-    const config = { ...loaded, request: { ...loaded.request, signal, log } };
-    const { request, scratch } = config;
-    const commit = typeof options.commit === "object" ? options.commit.id : request[options.commit ?? "head"];
-    const setUpOn = options.baseSetup ? request.base : commit;
-    const checkout = takeCheckout(config, setUpOn);
-    const lease: Lease = { checkout, owner: signal, ended: new AbortController(), running: new Set() };
+    const { signal = loaded.request.signal, log = loaded.request.log, logLive } = options;
+    const config = { ...loaded, request: { ...loaded.request, signal, log, logLive } };
+    const commit =
+      typeof options.commit === "object" ? options.commit.id : config.request[options.commit ?? "head"];
+    await config.scratch.caughtUp();
+    signal.throwIfAborted();
+    const lease = new Lease(await makeTree(config, commit, options), signal);
     leases.add(lease);
-
-    let outcome = await setUp(config, checkout, setUpOn);
-    if (outcome instanceof Error) {
-      // A base that cannot be set up may be what the change mends. A scanner that needed it will say so.
-      const optional = options.evenIfSetupFails || (options.baseSetup && outcome instanceof Fault);
-      if (!optional || (outcome instanceof Fault && outcome.details.transient)) throw outcome;
-    }
-    if (outcome && "snapshot" in outcome && setUpOn !== commit)
-      outcome = await carryOver(config, outcome.snapshot, commit);
-    const placeholders = await findPlaceholders(checkout, await checkout.reset(commit, signal), signal);
-    if (outcome && "snapshot" in outcome) {
-      const restoreTracked = options.restoreTracked ?? false;
-      await restoreSnapshot(outcome.snapshot, checkout, { ...outcome, restoreTracked, signal }, scratch);
-    }
-    if (!options.evenIfSetupFails) {
-      // `restoreTracked` puts the committed Git LFS pointers back on purpose, so they do not count as missing.
-      const needed = options.restoreTracked ? { ...placeholders, largeFiles: [] } : placeholders;
-      await requireFetched(checkout.tree, needed, request.setup?.notNeeded);
-    }
-    return toWorkspace(config, lease);
+    return lease.workspace;
   }
 
   async function release(signal?: AbortSignal): Promise<void> {
-    for (const lease of leases) {
-      const { checkout, owner, ended, running } = lease;
-      if (signal && owner !== signal) continue;
-      leases.delete(lease);
-      ended.abort(new Fault("The workspace was used after its check had ended."));
-      await Promise.allSettled(running);
-      free.push(checkout);
-    }
+    const own = [...leases].filter(({ owner }) => !signal || owner === signal);
+    for (const lease of own) leases.delete(lease);
+    await Promise.all(own.map((lease) => lease.end()));
   }
 
   return {
     open: (options = {}) => inTurn(() => open(options).catch(rethrowDiskFull)),
-    release: (signal) => inTurn(() => release(signal)),
+    // A run that has finished does not wait for another's setup. One that was stopped may have a tree on its way.
+    release: (signal) => (signal && !signal.aborted ? release(signal) : inTurn(() => release(signal))),
     close: () =>
       inTurn(async () => {
         closed = true;
         await release();
-        for (const checkout of free.splice(0)) checkout.returnToPool();
-        for (const folder of ownSnapshots.splice(0)) loaded?.scratch.discard(folder);
+        for (const cleanUp of cleanUps.splice(0)) cleanUp();
+        const checkouts = [...free.splice(0), ...shared.values()];
+        shared.clear();
+        for (const checkout of checkouts) await checkout.returnToPool();
       }),
-  };
-}
-
-/** A command that is still running when the lease ends is stopped, so that it cannot write into the next check's tree. */
-function toWorkspace(config: WorkspaceConfig, { checkout, ended, running }: Lease): Workspace {
-  const { tree } = checkout;
-  return {
-    path: tree,
-    run(command, options) {
-      const signal = AbortSignal.any([options.signal, ended.signal]);
-      const result = runInCheckout(config, checkout, command, { ...options, signal });
-      running.add(result);
-      return result.finally(() => running.delete(result));
-    },
-    find: (glob) => findFiles(tree, glob),
-    read: (path, maxBytes) => readFileInside(tree, path, maxBytes),
-    remove: (path) => removeFileInside(tree, path),
   };
 }

@@ -3,7 +3,17 @@ import { cpus, totalmem } from "node:os";
 import { startPostgres } from "../support/postgres-server.ts";
 import { sql } from "./harness.ts";
 
-const BENCHMARKS = ["peers", "overhead", "takeover", "backlog", "interfaces", "commands", "large", "history"];
+const BENCHMARKS = [
+  "installed",
+  "peers",
+  "overhead",
+  "takeover",
+  "backlog",
+  "interfaces",
+  "commands",
+  "large",
+  "history",
+];
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 const unknown = chosen.filter((name) => !BENCHMARKS.includes(name));

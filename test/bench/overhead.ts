@@ -18,7 +18,19 @@ import { makeRepository, policyOf, sourceOf } from "./repository.ts";
 
 const SECRETLINT = fileURLToPath(new URL("node_modules/.bin/secretlint", import.meta.url));
 const RULES = JSON.stringify({ rules: [{ id: "@secretlint/secretlint-rule-preset-recommend" }] });
-const CHANGED = "src/part7/file7.js";
+export const CHANGED = "src/part7/file7.js";
+
+export const cloneShallow = (repository, branch, clone) =>
+  execFileSync("git", [
+    "clone",
+    "--quiet",
+    "--depth=1",
+    `--branch=${branch}`,
+    `file://${repository.path}`,
+    clone,
+  ]);
+export const scanForSecrets = (cwd) =>
+  execFileSync(SECRETLINT, ["--secretlintrcJSON", RULES, CHANGED], { cwd });
 
 /** A one-file change with `true` as its test, the secret scan and the sandbox, beside what a CI script would do. */
 export async function overhead(serverUrl) {
@@ -49,15 +61,8 @@ export async function overhead(serverUrl) {
       // The script is spared all it can be: it scans only the changed file, and its clean-up is not timed.
       const clone = join(scratch(), "clone");
       const script = await timeMs(() => {
-        execFileSync("git", [
-          "clone",
-          "--quiet",
-          "--depth=1",
-          `--branch=${head}`,
-          `file://${repository.path}`,
-          clone,
-        ]);
-        execFileSync(SECRETLINT, ["--secretlintrcJSON", RULES, CHANGED], { cwd: clone });
+        cloneShallow(repository, head, clone);
+        scanForSecrets(clone);
       });
       rmSync(clone, { recursive: true });
       return { ours, script };

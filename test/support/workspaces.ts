@@ -10,8 +10,13 @@ export const SANDBOX_MODES = hasSandbox ? ["bwrap", "none"] : ["none"];
 export const never = new AbortController().signal;
 
 /** A cache in a new home, closed when the test ends. */
-export function makeCache({ home = temporaryFolder(), sandbox = SANDBOX_MODES[0], maxBytes = 2 ** 40 } = {}) {
-  const cache = openCache({ home, sandbox, maxBytes });
+export function makeCache({
+  home = temporaryFolder(),
+  sandbox = SANDBOX_MODES[0],
+  maxBytes = 2 ** 40,
+  overlay,
+} = {}) {
+  const cache = openCache({ home, sandbox, maxBytes, overlay });
   onTestFinished(() => cache.close());
   return Object.assign(cache, { home });
 }

@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { runCommandCheck, type TreeRunner } from "../../src/checks/command/index.ts";
 import { runOnTree, type Target } from "../../src/checks/command/run-on-tree.ts";
@@ -7,7 +6,7 @@ import { timeLimitOf } from "../../src/checks/time-limit.ts";
 import type { Judgement } from "../../src/core/findings.ts";
 import type { CommandCheck } from "../../src/core/policy/command.ts";
 import type { RunReport, Tree } from "../../src/core/test-runs/report.ts";
-import { runsTests } from "../../src/core/test-runs/runners.ts";
+import { isReusable, runsTests } from "../../src/core/test-runs/runners.ts";
 import {
   claimRun,
   isBeingMade,
@@ -17,13 +16,14 @@ import {
   saveReport,
 } from "../../src/store/run-reports.ts";
 import type { Attempt } from "../attempt.ts";
+import { EarlierPasses, runClaimOf } from "./earlier-passes.ts";
 
 const POLL_MS = 200;
 const EVER = new Date(0).toISOString();
 
 export async function judgeByCommand(attempt: Attempt, check: CommandCheck): Promise<Judgement> {
   const scope = attempt.openScope();
-  const runs = new CommandRuns(attempt, check);
+  const runs = new CommandRuns(attempt, check, scope);
   try {
     return await runCommandCheck(
       check,
@@ -42,9 +42,15 @@ class CommandRuns implements TreeRunner {
   readonly #check: CommandCheck;
   readonly #ahead = new Map<Tree, Promise<RunReport | undefined>>();
   readonly #scopes: CheckScope[] = [];
+  readonly #passes: EarlierPasses | undefined;
+  readonly #signal: AbortSignal;
   #closed = false;
 
-  constructor(attempt: Attempt, check: CommandCheck) {
+  constructor(attempt: Attempt, check: CommandCheck, scope: CheckScope) {
+    this.#signal = scope.signal;
+    this.#passes = isReusable(check)
+      ? new EarlierPasses(attempt, inputsOf(attempt, check), scope)
+      : undefined;
     this.#attempt = attempt;
     this.#check = check;
   }
@@ -61,6 +67,8 @@ class CommandRuns implements TreeRunner {
       const stored = await job.persist(() => readReport(db, run, since, claim.cycle.updatedAt));
       if (stored && (stored.isNew || isGood(stored.report))) return stored.report;
       if (stored) since = claim.cycle.updatedAt;
+      const passed = await this.#passes?.find(target.commit);
+      if (passed && isGood(passed)) return passed;
       // Only the base's run can be another task's too.
       if (target.tree !== "base" || (await job.persist(() => claimRun(db, run, since))))
         return this.#make(target, run);
@@ -78,6 +86,7 @@ class CommandRuns implements TreeRunner {
     if (this.#ahead.has(target.tree) || !isConfined || claim.rules.policy.concurrency) return;
     const run = this.#claimOf(target);
     const started = job.onSpareSlot(async () => {
+      if (await this.#passes?.find(target.commit)) return undefined;
       const isOurs = await job.persist(() => claimRun(store.db, run, claim.task.state.retriedAt ?? EVER));
       return isOurs ? this.#make(target, run) : undefined;
     });
@@ -97,7 +106,8 @@ class CommandRuns implements TreeRunner {
     const [attempt, check] = [this.#attempt, this.#check];
     const { job, shared } = attempt;
     const { db } = job.context.services.store;
-    const scope = attempt.openScope();
+    const log = attempt.openRun(check.name, { tree: target.tree, head: target.commit }).stream();
+    const { scope } = log;
     this.#scopes.push(scope);
     if (this.#closed) scope.stop(new Error("The run is no longer needed."));
     let report: RunReport | undefined;
@@ -107,13 +117,15 @@ class CommandRuns implements TreeRunner {
       return report;
     } finally {
       const outcome = report ? (report.passed ? "passed" : "failed") : "broken";
-      if (report || !this.#closed)
-        attempt.recordRun(check.name, scope, outcome, { tree: target.tree, head: target.commit });
+      if (report || !this.#closed) attempt.endRun(log, outcome);
+      else log.end(null);
+      if (target.tree === "change" && report?.passed) await this.#passes?.save(target.commit, report);
       // What a worker lacks says nothing about the tree. And a pass that ends the check is stored as its result.
       const kept = report?.trouble?.kind === "no-program" ? undefined : report;
       if (target.tree !== "change" || !kept?.passed || runsTests(check)) {
         await job.persist<unknown>(() => (kept ? saveReport(db, run, kept) : releaseRun(db, run)));
-        if (report) await attempt.report({ type: "progress", results: [], subagent: check.name });
+        if (report)
+          await attempt.report({ type: "progress", results: [], subagent: attempt.announced ?? check.name });
       }
     }
   }
@@ -121,24 +133,22 @@ class CommandRuns implements TreeRunner {
   /** Resolves once no other attempt is making the run. */
   async #untilSettled(run: RunClaim): Promise<void> {
     const { job } = this.#attempt;
-    do await sleep(POLL_MS, undefined, { signal: job.signal });
+    do await sleep(POLL_MS, undefined, { signal: this.#signal });
     while (await job.persist(() => isBeingMade(job.context.services.store.db, run)));
   }
 
   #claimOf({ tree, commit }: Target): RunClaim {
-    const { task, rules, attempt } = this.#attempt.claim;
-    const { projectId, taskId } = task;
-    const { name, paths: _, ...command } = this.#check;
+    const { task } = this.#attempt.claim;
     const owner =
       tree === "base"
         ? [task.baseBranch]
-        : [taskId, task.createdAt, task.round, this.#attempt.shared.gate, name];
-    const inputs = [commit, command, rules.policy.setup, task.source === "fork"];
-    return {
-      projectId,
-      taskId,
-      attempt,
-      key: hash("sha256", JSON.stringify([tree, owner, inputs]), "base64url"),
-    };
+        : [task.taskId, task.createdAt, task.round, this.#attempt.shared.gate, this.#check.name];
+    return runClaimOf(this.#attempt, [tree, owner, [commit, ...inputsOf(this.#attempt, this.#check)]]);
   }
+}
+
+/** What a run depends on, besides its tree. */
+function inputsOf({ claim }: Attempt, check: CommandCheck): unknown[] {
+  const command = { ...check, name: undefined, paths: undefined, failFast: undefined, reuse: undefined };
+  return [command, claim.rules.policy.setup, claim.task.source === "fork"];
 }

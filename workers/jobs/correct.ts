@@ -38,7 +38,8 @@ export async function deliverCorrection(attempt: Attempt): Promise<Report> {
     return fixByCommand(attempt, { agent, correction, limit: limitOf(seconds, WIND_DOWN_MS) });
   } else if (agent.type === "custom") {
     await openForAgent(attempt);
-    const scope = attempt.openScope();
+    const run = attempt.openRun("agent");
+    const { scope } = run;
     const call = () => job.context.agents.get(agent.name)?.(correction, customContextOf(scope));
     await scope
       .run(limitOf(agent.timeoutSeconds, 0), call)
@@ -46,7 +47,7 @@ export async function deliverCorrection(attempt: Attempt): Promise<Report> {
         if (error instanceof Fault || error instanceof GatefleetError) throw error;
         throw new Fault(`The agent failed: ${messageOf(error)}`, { origin: "agent" });
       })
-      .finally(() => attempt.recordRun("agent", scope, null));
+      .finally(() => attempt.endRun(run, null));
   }
   return { type: "deliver" };
 }

@@ -34,7 +34,9 @@ export async function fixByCommand(attempt: Attempt, request: Request): Promise<
 async function makeFix(attempt: Attempt, { limit, ...request }: Request): Promise<string> {
   const { shared, job } = attempt;
   await job.acquireSlots("one");
-  const scope = attempt.openScope();
+  // Its output is not streamed: it may hold a secret that can be masked only once the fix is there to be scanned.
+  const run = attempt.openRun("agent");
+  const { scope } = run;
   const { change, signal, log, workspace } = scope;
   const { repository } = change;
   const baseTip = tipOf(shared.task) ?? change.base;
@@ -57,7 +59,7 @@ async function makeFix(attempt: Attempt, { limit, ...request }: Request): Promis
       shared.mask = (text) => maskFix(maskChange(text));
       return head;
     })
-    .finally(() => attempt.recordRun("agent", scope, null));
+    .finally(() => attempt.endRun(run, null));
   await attempt.report({ type: "fix", commit });
   return commit;
 }

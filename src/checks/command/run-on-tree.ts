@@ -110,16 +110,26 @@ async function runOnce(
   { tree, commit }: Target,
   attempt: number,
 ): Promise<CommandRun & { tally: Tally }> {
-  const workspace = await context.workspace({ commit: { id: commit } });
+  const workspace = await context.workspace({
+    commit: { id: commit },
+    forCommands: true,
+    buildKey: check.run,
+  });
   const { junit, timeoutSeconds } = check;
   const isCounted = runsTests(check) && !check.format;
   const glob =
     junit ?? (isCounted ? USUAL_REPORTS.find(({ runner }) => runner.test(check.run))?.glob : undefined);
   // A report that was committed, or left by setup, says nothing about this run.
-  for (const stale of glob ? await workspace.find(glob) : []) await workspace.remove(stale);
+  if (glob) await workspace.clear(glob);
 
   const watch = isCounted && !junit ? watchOutput() : undefined;
+  const notes = [
+    tree === "base" && "on the base",
+    tree === "base-tests" && "with the base's tests",
+    attempt > 1 && `attempt ${attempt}`,
+  ].filter(Boolean);
   const result = await workspace.run(check, {
+    heading: `$ ${check.run}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}`,
     timeoutSeconds,
     signal: context.signal,
     // The base's run is shared by all tasks, so nothing in it may name this one.
@@ -127,14 +137,6 @@ async function runOnce(
     onOutput: watch?.onOutput,
     ...(check.format && { maxStdoutBytes: MAX_STDOUT_BYTES }),
   });
-  const notes = [
-    tree === "base" && "on the base",
-    tree === "base-tests" && "with the base's tests",
-    attempt > 1 && `attempt ${attempt}`,
-  ].filter(Boolean);
-  context.log(
-    `$ ${check.run}${notes.length > 0 ? ` (${notes.join(", ")})` : ""}\n${result.output.replace(/(?<=[^\n])$/, "\n")}`,
-  );
   // Exit code 0 means the same on a full disk, but a report or a list of findings may be incomplete.
   if (!succeeded(result) || junit || check.format) throwIfDiskFilled(result);
 

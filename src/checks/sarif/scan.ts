@@ -19,6 +19,7 @@ export async function scanCommit(
   const { report, timeoutSeconds } = check;
   const workspace = await context.workspace({
     commit,
+    forCommands: true,
     restoreTracked: true,
     baseSetup: check.setupFrom === "base",
   });

@@ -19,7 +19,7 @@ import { type Chosen, choosePolicy, forRun } from "./choose-policy.ts";
 import { judge } from "./judge.ts";
 import { type RunRequest, withLockedTask } from "./lock-task.ts";
 
-type RunOptions = Options & { repo?: string; config?: string; again?: boolean };
+type RunOptions = Options & { repo?: string; config?: string; again?: boolean; quiet?: boolean };
 
 const refsSchema = z.object({ head: refSchema.default("HEAD"), base: refSchema.optional() });
 

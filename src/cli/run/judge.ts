@@ -1,9 +1,7 @@
-import { availableParallelism } from "node:os";
 import type { App } from "../../app.ts";
 import { GatefleetError } from "../../core/errors.ts";
 import { keyOf } from "../../core/names.ts";
 import { needsCaller, type TaskView } from "../../core/task-view.ts";
-import { TREES } from "../../core/test-runs/report.ts";
 import { retry } from "../../operations/actions.ts";
 import { applySubmission, pinRevision } from "../../operations/submit.ts";
 import { viewOfRecord } from "../../operations/tasks.ts";
@@ -18,7 +16,7 @@ import type { RunRequest } from "./lock-task.ts";
 export async function judge(
   app: App,
   request: RunRequest,
-  options: Options & { again?: boolean },
+  options: Options & { again?: boolean; quiet?: boolean },
   signal: AbortSignal,
 ): Promise<TaskView> {
   const { key, rules, baseName, ...change } = request;
@@ -29,14 +27,14 @@ export async function judge(
   const { task, events } = await applySubmission(
     app,
     { ...key, ...change },
-    { by: caller.name, source: "run", rules, pin },
+    { by: caller.name, source: "run", rules, pin, again: options.again },
   );
   await readOwnTask(app, request);
   const rejected = task.status === "awaiting_correction" && rules.policy.agent.type === "external";
   if (
     task.status === "blocked" ||
     task.status === "cancelled" ||
-    ((rejected || task.status === "held") && options.again)
+    ((rejected || task.status === "held" || task.roundState.reused) && options.again)
   )
     await retry(app, caller, key);
   else if (rejected)
@@ -55,9 +53,10 @@ export async function judge(
     }
   }
 
-  const worker = await app.startWorker({ concurrency: Math.min(availableParallelism(), TREES.length) }, key);
+  const worker = await app.startWorker({}, key);
   try {
     const progress = new Progress(app, key, options, task.seq - events.length);
+    if (!options.quiet) progress.showOutput();
     return await progress.during(waitForVerdict(), ({ type }) => {
       if (type === "submitted") void checkOwnership();
     });

@@ -81,8 +81,9 @@ export function report(draft: Draft, input: Report & { attempt: string }): void 
 function keepResults(draft: Draft, results: CheckResult[]): void {
   const kept = new Map(draft.task.roundState.results?.map((result) => [result.name, result]));
   for (const result of results) {
-    const { name, outcome, durationMs } = result;
-    if (kept.get(name)?.outcome !== outcome) draft.record("checked", { name, outcome, durationMs });
+    const { name, outcome, durationMs, reusedFrom } = result;
+    if (kept.get(name)?.outcome !== outcome)
+      draft.record("checked", { name, outcome, durationMs, reusedFrom });
     kept.set(name, result);
   }
   if (kept.size > 0) draft.updateRound({ results: [...kept.values()] });

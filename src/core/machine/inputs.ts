@@ -13,6 +13,8 @@ export interface Submit {
   ticket: number;
   /** Undoes a cancel that was the author's own doing, such as closing a pull request. It does not lift the cap. */
   reopen?: boolean;
+  /** No earlier run is reused, as after `retry`. */
+  again?: boolean;
   by: string;
 }
 

@@ -14,7 +14,7 @@ export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"r
   const revision = isCurrent ? { ...pinned, branch: task.branch } : task;
   const isSame = !isOtherChange(task, revision, rules);
   if (task.status === "merged") throw draft.refusal("is merged, so there is nothing to retry.");
-  if (task.status === "awaiting_user" && isSame)
+  if (task.status === "awaiting_user" && isSame && !task.roundState.reused)
     throw draft.refusal("has passed on this base and under this policy, so there is nothing to retry.");
   if (gateOf(task) && !early) throw draft.refusal(`is being judged. It is waiting on ${task.waitingOn}.`);
 

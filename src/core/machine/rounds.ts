@@ -44,6 +44,7 @@ export function submit(draft: Draft, input: Submit): void {
   const sameTip = source !== "run" || tipOf(revision) === tipOf(task);
   const same = known && sameTip && revision.baseBranch === task.baseBranch && rules.id === task.rulesId;
   task.state = { ...task.state, ticket, submitted: revision.head };
+  if (input.again) task.state.retriedAt = draft.context.now;
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
   const kept = task.source === "fork" || (task.source === "forge" && source !== "fork");
   const { cap } = task.roundState;

@@ -53,6 +53,7 @@ function keepRemarks(draft: Draft, checks: CheckResult[]): void {
     own.map((one) => ({ ...one, check: name })),
   );
   if (raised.length > 0) draft.updateRound({ concerns: [...concerns, ...raised] });
+  if (checks.some(({ reusedFrom }) => reusedFrom)) draft.updateRound({ reused: true });
   const given = checks.flatMap(({ findings }) => findings).length;
   if (given > 0) draft.updateRound({ warnings: warnings + given });
 }

@@ -18,6 +18,8 @@ export const commandCheckSchema = z
     tests: z
       .union([z.literal(false), z.array(z.string().min(1)).min(1)], "must be a list of globs, or false")
       .optional(),
+    /** Whether a pass stands for any later commit with the same files. */
+    reuse: z.boolean().optional(),
     retries: z.int().min(0).max(10).default(0),
   })
   .refine((check) => !check.junit || !check.format, {

@@ -27,6 +27,8 @@ export const checkFields = {
   timeoutSeconds: secondsSchema.default(900),
   /** The check applies only if the change touches one of these. */
   paths: globsSchema.min(1).optional(),
+  /** Its failure rejects the change at once, and stops the gate's other checks. */
+  failFast: z.boolean().optional(),
 };
 
 /** What the sandbox grants to a command. */

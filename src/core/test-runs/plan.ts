@@ -34,7 +34,12 @@ export function planCommand(facts: CommandFacts): CommandStep {
   const { change, base } = runs;
   const judged = (findings: Finding[], concerns?: Concern[]): CommandStep => ({
     type: "judged",
-    judgement: { ...judge(findings), ...(concerns && { concerns }), reproduce: check.run },
+    judgement: {
+      ...judge(findings),
+      ...(concerns && { concerns }),
+      reproduce: check.run,
+      ...(change?.reusedFrom && { reusedFrom: change.reusedFrom }),
+    },
   });
   if (!change)
     return {
@@ -85,6 +90,8 @@ export function planCommand(facts: CommandFacts): CommandStep {
  * and one that failed before any test passed would leave a passing change without a census.
  */
 export function isStillGood(base: RunReport, { check, runs: { change } }: CommandFacts): boolean {
+  // A command may choose its tests by the history after all, so only the base's own run can hold a change.
+  if (base.reusedFrom && change?.passed) return findLosses({ change, base }).length === 0;
   if (!change || base.passed === change.passed) return true;
   return !check.network && (base.passed || countPassed(base.census) > 0);
 }

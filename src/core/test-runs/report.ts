@@ -26,6 +26,8 @@ export interface RunReport {
   census: Census | null;
   /** What the first few failing tests printed, by name. */
   details: [test: string, detail: string][];
+  /** The commit that it really ran on, if that is another with the same files. */
+  reusedFrom?: string;
   /** Trouble that is the change's fault only if the base does not have it. `reason` is for the case that it does. */
   trouble?: { kind: "no-program" | "no-report" | "no-tree"; reason: string };
 }

@@ -25,3 +25,12 @@ export function runsTests({ tests, junit, format, run }: CommandCheck): boolean 
   if (tests !== undefined) return tests !== false;
   return junit !== undefined || (!format && RUNNERS.test(run));
 }
+
+/** Words by which a line asks which commits it is given, as when it tests only what has changed. */
+const READS_HISTORY = /GATEFLEET_|\bgit\b|changed|affected|\bsince\b/i;
+
+/** Whether a check's pass holds for every commit with the same files. */
+export function isReusable(check: CommandCheck): boolean {
+  const isSealed = !check.network && check.env.length + check.mounts.length === 0;
+  return check.reuse ?? (isSealed && runsTests(check) && !READS_HISTORY.test(check.run));
+}

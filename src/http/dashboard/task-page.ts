@@ -41,8 +41,10 @@ const concern = ({ test, check: name, expected, happened }: TaskConcern): Html =
     <pre>${expected} ${happened}</pre>
   </li>`;
 
-function check(id: string, { name, outcome, durationMs, findings, reason, reproduce }: CheckResult): Html {
+function check(id: string, result: CheckResult): Html {
+  const { name, outcome, durationMs, findings, reason, reproduce, reusedFrom } = result;
   const notes = [
+    reusedFrom && `reused from ${shortCommit(reusedFrom)}`,
     outcome !== "skipped" && duration(durationMs / 1000),
     findings.length > 0 && plural(findings.length, "finding"),
   ];
