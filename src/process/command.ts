@@ -10,13 +10,7 @@ import { BoundedOutput, lastLines } from "./output.ts";
 import { withOverlay } from "./overlay.ts";
 import { openInput, openPipe } from "./pipes.ts";
 import { killGroup, startFault } from "./program.ts";
-import {
-  SANDBOX_HOME,
-  createTemporaryFolders,
-  describeUsers,
-  describeWithheld,
-  sandboxArguments,
-} from "./sandbox.ts";
+import { SANDBOX_HOME, describeUsers, describeWithheld, sandboxArguments } from "./sandbox.ts";
 import { endingOf, throwIfKilled } from "./signals.ts";
 import { startTimeLimit } from "./time-limit.ts";
 import type { Command, CommandResult, Ending, RunLocation, RunOptions } from "./types.ts";

@@ -47,7 +47,7 @@ export interface RunLocation {
   tree: string;
   /** The command's private HOME, writable. */
   home: string;
-  /** A folder on disk, in which a sandbox makes its /tmp, /var/tmp and /dev/shm. */
+  /** A folder on disk, for all else that a sandbox can write to, such as its /tmp. */
   temporary: string;
   /** In a sandbox: the overlay that holds `tree` and `home`. */
   overlay?: Overlay;

@@ -45,18 +45,23 @@ describe.each(SANDBOX_MODES)("with sandbox %s", (sandbox) => {
     },
   );
 
-  it("an ordinary user's worker gets rid of folders that a check locked", async () => {
-    const home = temporaryFolder();
-    const project = makeProject({ "lib/a.js": "a", "b.js": "b" }, { home });
-    const uid = process.getuid() === 0 ? NOBODY : undefined;
-    if (uid) chownSync(home, uid, uid);
-    chmodSync(project.source.path, 0o755);
-    const lock = "mkdir -p x/y ~/go/z; touch x/y/z; chmod 0 x/y x lib ~/go; chmod 500 ~ .; echo locked";
-    const worker = startProcess(project, { sandbox, uid, lines: [lock, "ls; cat lib/a.js", lock] });
-    expect((await worker.stdout.toArray()).join("")).toBe("locked\nb.js\nlib\nalocked\n");
-    expect(await worker.exited).toEqual([0, null]);
-    expect(readdirSync(join(home, "work"))).toEqual([]);
-  });
+  it.each([false, true])(
+    "an ordinary user's worker gets rid of folders that a check locked (overlay: %s)",
+    async (forCommands) => {
+      const home = temporaryFolder();
+      const project = makeProject({ "lib/a.js": "a", "b.js": "b" }, { home });
+      const uid = process.getuid() === 0 ? NOBODY : undefined;
+      if (uid) chownSync(home, uid, uid);
+      chmodSync(project.source.path, 0o755);
+      const lock = "mkdir -p x/y ~/go/z; touch x/y/z; chmod 0 x/y x lib ~/go; chmod 500 ~ .; echo locked";
+      const isOverlay = forCommands && sandbox === "bwrap";
+      const look = `${isOverlay ? "test $(stat -f -c %T .) = overlayfs && " : ""}ls; cat lib/a.js`;
+      const worker = startProcess(project, { sandbox, uid, forCommands, lines: [lock, look, lock] });
+      expect((await worker.stdout.toArray()).join("")).toBe("locked\nb.js\nlib\nalocked\n");
+      expect(await worker.exited).toEqual([0, null]);
+      expect(readdirSync(join(home, "work"))).toEqual([]);
+    },
+  );
 });
 
 it("workers that are frozen or killed at any moment hold up no other", async () => {

@@ -47,6 +47,23 @@ it("installs the first dependency that a change brings, and still runs the base'
   expect((await cli("run")).code).toBe(5);
 });
 
+it("shows a check's output while it runs, in `run` and in `logs --follow`, and reuses its pass unless told not to", async () => {
+  const scripts = { test: "echo begun && sleep 2 && echo ended && node --test" };
+  const { git, work, cli } = clone(makeRepository({ ...FILES, "package.json": JSON.stringify({ scripts }) }));
+  work({ "README.md": "A till.\n" });
+  const running = cli("run");
+  await expect.poll(async () => (await cli("status", "--json")).json).toHaveLength(1);
+  const [{ projectId, taskId }] = (await cli("status", "--json")).json;
+  const followed = await cli("logs", projectId, taskId, "--follow");
+  expect(followed).toMatchObject({ code: 0, stdout: expect.stringMatching(/^begun$[^]*^ended$/m) });
+  expect((await running).stdout).toMatch(/tests \| begun\n[^]*tests \| ended\n[^]*passed {2}tests/);
+
+  git("commit", "--amend", "--message", "Reworded");
+  expect((await cli("run")).stdout).toContain("tests (reused from ");
+  const again = await cli("run", "--again", "--quiet");
+  expect(again).toMatchObject({ code: 0, stdout: expect.not.stringMatching(/reused|\| begun/) });
+});
+
 it("exits 3 on a red base, and judges against the new tip when it is run again", async () => {
   const source = makeRepository({ ...FILES, "test/old.test.js": testOf("is red", 1, 2) });
   const { git, work, cli } = clone(source);

@@ -15,9 +15,9 @@ const output = async (workspace, line) => (await sh(workspace, line)).output;
 
 describe.runIf(hasSandbox)("a tree for commands", () => {
   it.each([
-    ["overlay", true],
-    ["copy", false],
-  ])("is its own as an %s, whatever its neighbours do", async (_, overlay) => {
+    ["an overlay", true],
+    ["a copy", false],
+  ])("is its own as %s, whatever its neighbours do", async (_, overlay) => {
     const { gate, cache } = makeProject(FILES, { overlay });
     expect(await cache.probeOverlay()).toBe(overlay ? null : "GATEFLEET_TREES is copy");
     const workspaces = await gate("main", { setup });
@@ -74,8 +74,9 @@ describe.runIf(hasSandbox)("a tree for commands", () => {
     const { gate, cache } = makeProject(FILES);
     const workspace = await (await gate()).open(FOR_COMMANDS);
     const disk = `${statfsSync(cache.home).type.toString(16)}\n`;
-    expect(await output(workspace, "stat -f -c %t /tmp /var/tmp /dev/shm")).toBe(disk.repeat(3));
-    const write = 'for place in / /dev /etc /gatefleet; do touch $place/a 2>/dev/null && echo "$place"; done';
-    expect(await output(workspace, `${write}; cat /proc/self/oom_score_adj`)).toBe("1000\n");
+    expect(await output(workspace, "stat -f -c %t / /tmp /var/tmp /dev/shm")).toBe(disk.repeat(4));
+    expect(await output(workspace, "touch /dev/a 2>/dev/null || cat /proc/self/oom_score_adj")).toBe(
+      "1000\n",
+    );
   });
 });

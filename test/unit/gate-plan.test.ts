@@ -73,3 +73,55 @@ it("rejects an empty change without running anything", () => {
     results: [{ findings: [{ rule: "empty-change" }] }],
   });
 });
+
+it("runs side by side only what cannot disturb each other, and comes to the verdict of running in turn", () => {
+  const grants = fc.record({
+    network: fc.boolean(),
+    mounts: fc.constantFrom([], ["/a"], ["/a:rw"]),
+    failFast: fc.boolean(),
+  });
+  let widest = 0;
+  const property = fc.property(
+    gates,
+    fc.infiniteStream(grants),
+    fc.infiniteStream(fc.nat()),
+    fc.boolean(),
+    (unnamed, granted, picks, isSandboxed) => {
+      const checks = unnamed.map((check, index) => ({
+        ...check,
+        ...(check.type === "command" && { run: "true", ...granted.next().value }),
+        name: `check ${index}`,
+        recorded: undefined,
+        posted: "passed",
+      }));
+      const task = { roundState: { posted: checks.map((check) => resultOf(check, "passed")) } };
+      const facts = { gate: "qa", policy: { qa: checks }, task, files: [{ path: "src/a.js" }], isSandboxed };
+      const [running, started] = [[], new Set()];
+      let step = { type: "busy", results: [] };
+      for (let { results } = step; step.type === "run" || step.type === "busy";) {
+        step = planGate({ ...facts, results, running: running.map(({ name }) => name) });
+        results = step.results;
+        if (step.type === "busy") {
+          const [ended] = running.splice(picks.next().value % running.length, 1);
+          results = [...results, resultOf(ended, ended.ending)];
+        }
+        if (step.type !== "run") continue;
+        expect(started.has(step.check)).toBe(false);
+        started.add(step.check);
+        widest = Math.max(widest, running.push(step.check));
+        const commands = running.filter(({ run }) => run);
+        const mounting = commands.filter(({ mounts }) => mounts.length > 0);
+        expect(running.length > 1 && running.some(({ type }) => type === "review" || type === "custom")).toBe(
+          false,
+        );
+        expect(commands.filter(({ network }) => network || !isSandboxed).length).toBeLessThan(2);
+        expect(mounting.length > 1 && mounting.some(({ mounts }) => mounts[0] === "/a:rw")).toBe(false);
+      }
+      expect(step.type).toBe(follow(checks).type);
+      expect(step.results.map(({ name }) => name)).toEqual(checks.map(({ name }) => name));
+      expect(running.length === 0 || step.type === "rejected").toBe(true);
+    },
+  );
+  fc.assert(property, { seed: 68, numRuns: 2000 });
+  expect(widest).toBeGreaterThan(3);
+});
