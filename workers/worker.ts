@@ -28,7 +28,7 @@ const HAND_OVER_MS = 2000;
 const MIN_STOP_MS = 5000;
 
 export interface WorkerOptions {
-  /** Gates and agent runs at once. Default: `GATEFLEET_CONCURRENCY`. */
+  /** Checks and agent runs at once. Default: `GATEFLEET_CONCURRENCY`. */
   concurrency?: number;
   /** Functions for the policies' `custom` checks, by the check's name. */
   checks?: Record<string, CustomCheck>;
