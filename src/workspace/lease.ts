@@ -8,7 +8,7 @@ import type { Workspace } from "./types.ts";
 /** A tree that one check run has to itself. */
 export interface Tree extends Workspace {
   /** Called once no command runs in it. */
-  dispose(): Promise<void>;
+  dispose: () => Promise<void>;
 }
 
 /** A tree from `open` until `release`. */

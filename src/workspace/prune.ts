@@ -12,7 +12,7 @@ const LEFTOVER_AFTER_MS = 2 * HOUR_MS;
 /** A repository may hold the only copy of a commit that is being judged, so it goes last, and only when long unused. */
 const REPOSITORY_IDLE_MS = 30 * 24 * HOUR_MS;
 /** Caches give way to keep this much of their volume free: the amount or the share, whichever is less. */
-const RESERVE = { bytes: 5 * 2 ** 30, share: 0.1 };
+const RESERVE = { bytes: 2 ** 30, share: 0.1 };
 const SIZE_FILE = "bytes";
 const MAX_PACKS = 30;
 /** In one of the 256 folders of loose objects. */

@@ -123,7 +123,7 @@ async function reuse(
 
   const changes = await changesBetween(config, snapshot.commit, commit);
   if (snapshot.paths.some((made) => changes.some((change) => collides(made.path, change)))) return undefined;
-  log(`setup: copied from the cache of ${shortCommit(snapshot.commit)}\n`);
+  log(`setup: taken from the cache of ${shortCommit(snapshot.commit)}\n`);
   return { snapshot, changes };
 }
 
