@@ -63,7 +63,12 @@ export function openCache(options: CacheOptions): Cache {
     if (options.overlay === false) return "GATEFLEET_TREES is copy";
     const own = await openScratch();
     const folder = own.newPath();
-    return probeOverlay(folder).finally(() => own.discard(folder));
+    try {
+      return await probeOverlay(folder);
+    } finally {
+      own.discard(folder);
+      await own.empty();
+    }
   }
 
   function probeOverlayOnce(): Promise<string | null> {
