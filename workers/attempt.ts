@@ -34,7 +34,6 @@ export class Attempt {
   announced: string | null;
   /** Finished runs, which go out with the next report. */
   readonly #runs: EndedRun[] = [];
-  #haltedBy: Error | undefined;
 
   constructor(job: RunningJob, claim: Claim) {
     this.job = job;
@@ -93,9 +92,7 @@ export class Attempt {
   /** A scope for the next run, which stops when the job is interrupted. */
   openScope(): CheckScope {
     const scope = new CheckScope(this.shared);
-    this.job.scopes.push(scope);
-    const stoppedBy = this.job.interruption ?? this.#haltedBy;
-    if (stoppedBy) scope.stop(stoppedBy);
+    this.job.scopes.add(scope);
     return scope;
   }
 
@@ -112,12 +109,6 @@ export class Attempt {
   endRun(run: RunLog, outcome: CheckRun["outcome"]): void {
     const ended = run.end(outcome);
     if (outcome || ended.output) this.#runs.push(ended);
-  }
-
-  /** Stops every run, now and from now on, while the attempt can still report. */
-  halt(): void {
-    this.#haltedBy ??= new Error("The check's result is no longer needed.");
-    for (const scope of this.job.scopes.splice(0)) scope.stop(this.#haltedBy);
   }
 
   /** Makes a report durable. Throws Interrupted if the attempt no longer holds its cycle. */

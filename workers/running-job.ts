@@ -3,6 +3,7 @@ import { isUnavailable } from "../db/errors.ts";
 import type { ClaimedJob } from "../src/store/claim-jobs.ts";
 import type { Slots } from "../src/store/slots.ts";
 import type { WorkerContext } from "./context.ts";
+import { ScopeGroup } from "./scope-group.ts";
 
 const RETRY_MS = 250;
 
@@ -20,7 +21,7 @@ export class RunningJob {
   readonly claimed: ClaimedJob;
   interruption: Interrupted | undefined;
   /** What stops with the job. */
-  readonly scopes: { stop(reason: Error): void }[] = [];
+  readonly scopes = new ScopeGroup();
   readonly #controller = new AbortController();
   readonly #slots: Slots;
   #slotsHeld = 1;
@@ -38,7 +39,7 @@ export class RunningJob {
   interrupt(why: string): Interrupted {
     this.interruption ??= new Interrupted(why);
     this.#controller.abort(this.interruption);
-    for (const scope of this.scopes.splice(0)) scope.stop(this.interruption);
+    this.scopes.stop(this.interruption);
     return this.interruption;
   }
 

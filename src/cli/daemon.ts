@@ -38,6 +38,8 @@ export async function runDaemon(
     listener = await listen(app, works ? () => worker?.ready ?? false : undefined);
     try {
       if (works) {
+        // What fails here fails again in a gate, which reports it.
+        await (await import("../../workers/warm-up.ts")).warmUp(app).catch(() => {});
         worker = await app.startWorker();
         const { concurrency, sandbox } = config;
         logger.info({ worker: worker.id, concurrency, sandbox, port: listener?.port }, "worker ready");

@@ -84,7 +84,11 @@ export function planGate(facts: GateFacts): GateStep {
 }
 
 /** A review is paid for, and a function or an outside system may count on what came before it. Those run alone, in their place. */
-function canRunTogether(one: Check, other: Check, { policy, isSandboxed }: GateFacts): boolean {
+export function canRunTogether(
+  one: Check,
+  other: Check,
+  { policy, isSandboxed }: Pick<GateFacts, "policy" | "isSandboxed">,
+): boolean {
   const both = [one, other];
   if (policy.concurrency || both.some(({ type }) => ["review", "custom", "external"].includes(type)))
     return false;

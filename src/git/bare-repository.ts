@@ -101,3 +101,7 @@ export function findCommit(
   const args = ["rev-parse", "--verify", "--quiet", "--end-of-options", `${revision}^{commit}`];
   return askGit(args, { cwd: gitDir, signal });
 }
+
+export async function hasCommit(bare: BareRepository, id: string, signal?: AbortSignal): Promise<boolean> {
+  return isPinned(bare, id) || (await findCommit(bare, id, signal)) !== null;
+}

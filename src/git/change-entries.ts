@@ -1,3 +1,4 @@
+import { LRUCache } from "lru-cache";
 import { CHANGE_LIMITS, tooLarge } from "./change-limits.ts";
 import type { Change, ChangedFile } from "./types.ts";
 
@@ -46,13 +47,23 @@ export function entriesOf(change: Change, signal?: AbortSignal): Promise<DiffEnt
   return entries;
 }
 
+/** Both gates and the submission read the same change. */
+const recent = new LRUCache<string, DiffEntry[]>({
+  maxSize: 5000,
+  sizeCalculation: ({ length }) => length + 1,
+});
+
 async function listEntries({ repository, base, head }: Change, signal?: AbortSignal): Promise<DiffEntry[]> {
+  const key = `${base}..${head}`;
+  const known = recent.get(key);
+  if (known) return known;
   const entries: DiffEntry[] = [];
   for await (const entry of parseRaw(repository.stream([...DIFF_TREE, ...RAW, base, head], { signal }))) {
     if (typeof entry !== "string" && entries.push(entry) > CHANGE_LIMITS.files) {
       throw tooLarge(`it touches more than ${CHANGE_LIMITS.files} files`);
     }
   }
+  recent.set(key, entries);
   return entries;
 }
 

@@ -1,6 +1,6 @@
 import { Fault, GatefleetError, faultOf } from "../core/errors.ts";
 import { ProgramError } from "../process/program.ts";
-import { findCommit, markPinned, openBareRepository } from "./bare-repository.ts";
+import { hasCommit, markPinned, openBareRepository } from "./bare-repository.ts";
 import { callRemote, complaintOf, isLocal, isRefusal, listRemote, withoutCredentials } from "./remote.ts";
 import type { Repository } from "./types.ts";
 
@@ -64,7 +64,7 @@ export async function pushFix(fix: Fix): Promise<"pushed" | "superseded" | "miss
 
 async function obtain({ repository, commit, signal }: Fix): Promise<boolean> {
   openBareRepository(repository);
-  if (await findCommit(repository, commit, signal)) return true;
+  if (await hasCommit(repository, commit, signal)) return true;
   try {
     await repository.ensure([commit], signal);
     return true;

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { ProgramError } from "../process/program.ts";
 import type { TreeEntry } from "./change-entries.ts";
 import { git } from "./git.ts";
+import { queryObjects } from "./object-queries.ts";
 import type { Repository } from "./types.ts";
 
 export interface TreeEdit {
@@ -17,12 +18,27 @@ export interface TreeEdit {
 export const askCache = async (repository: Repository, args: string[], signal: AbortSignal, stdin?: string) =>
   (await repository.git(args, { signal, stdin })).toString().replace(/[\n\0]$/, "");
 
+export const treeOf = async (repository: Repository, commit: string, signal: AbortSignal): Promise<string> =>
+  (await queryObjects(repository, ["rev-parse", `${commit}^{tree}`], signal)).toString().trim();
+
+/** A line for each file and submodule: its mode, type and id, a tab, and its path. */
+export async function listEntries(
+  repository: Pick<Repository, "gitDir">,
+  commit: string,
+  signal: AbortSignal,
+): Promise<string[]> {
+  return (await queryObjects(repository, ["ls-tree", "-r", "-z", commit], signal))
+    .toString()
+    .split("\0")
+    .slice(0, -1);
+}
+
 export async function listFiles(
   repository: Repository,
   commit: string,
   signal: AbortSignal,
 ): Promise<string[]> {
-  const entries = (await askCache(repository, ["ls-tree", "-r", "-z", commit], signal)).split("\0");
+  const entries = await listEntries(repository, commit, signal);
   // A submodule is listed too, with the mode 160000.
   return entries.flatMap((entry) => (/^1[02]/.test(entry) ? entry.slice(entry.indexOf("\t") + 1) : []));
 }

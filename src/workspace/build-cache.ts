@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { lutimes, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { matchesAny } from "../core/globs.ts";
-import { findCommit, touch } from "../git/bare-repository.ts";
+import { hasCommit, touch } from "../git/bare-repository.ts";
 import type { WorkspaceConfig } from "./config.ts";
 import { digest } from "./digest.ts";
 import { hasCode, move } from "./scratch.ts";
@@ -50,7 +50,7 @@ export class BuildCache {
       .sort()
       .findLast((one) => one.startsWith(this.#prefix));
     const [, madeAt, madeFrom] = name?.split("-") ?? [];
-    if (!name || !madeFrom || !(await findCommit(bare, madeFrom, request.signal))) return undefined;
+    if (!name || !madeFrom || !(await hasCommit(bare, madeFrom, request.signal))) return undefined;
     if (commit === request.base && Date.now() - Number(madeAt) > RENEW_AFTER_MS) return undefined;
     if (outdatesBuilds(await changesBetween(this.#config, madeFrom, commit))) return undefined;
     try {

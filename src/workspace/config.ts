@@ -44,6 +44,6 @@ export async function runInCheckout(
   )
     .catch(rethrowDiskFull)
     .finally(() => scratch.discard(location.temporary));
-  if (heading) request.log(`${heading}\n${result.output}`.replace(/(?<=[^\n])$/, "\n"));
+  if (heading) request.log(`${heading}\n${result.output}`);
   return result;
 }

@@ -7,9 +7,9 @@ import { describeFailure } from "../process/command.ts";
 import { searchPath } from "../process/environment.ts";
 import { isWithin } from "../process/mounts.ts";
 import type { Checkout } from "./checkout.ts";
-import { git } from "../git/git.ts";
+import { listEntries } from "../git/trees.ts";
 import { fromBytes } from "./manifest.ts";
-import { findCommit, touch } from "../git/bare-repository.ts";
+import { hasCommit, touch } from "../git/bare-repository.ts";
 import type { WorkspaceConfig } from "./config.ts";
 import { digest } from "./digest.ts";
 import { changesBetween, type TreeChange } from "./tree-changes.ts";
@@ -84,13 +84,9 @@ async function cacheFolder(
   const named = new Set(setup.run.match(/[\w./@-]+/g)?.map((word) => posix.normalize(word)));
   const isKey = (path: string) => isListed(path) || isReadByInstallers(path) || named.has(path);
   const keyFiles = async (at: string) =>
-    (await git(["ls-tree", "-r", "-z", at], { cwd: config.bare.gitDir, signal }))
-      .toString()
-      .split("\0")
+    (await listEntries(config.bare, at, signal))
       // A submodule's commit is always part of the key, since setup may fetch it.
-      .filter(
-        (entry) => entry.startsWith("160000") || (entry && isKey(entry.slice(entry.indexOf("\t") + 1))),
-      );
+      .filter((entry) => entry.startsWith("160000") || isKey(entry.slice(entry.indexOf("\t") + 1)));
   const [atBase, atCommit] = await Promise.all([keyFiles(base), keyFiles(commit)]);
   const hasListed = atBase.some(
     (entry) => entry.startsWith("160000") || isListed(entry.slice(entry.indexOf("\t") + 1)),
@@ -108,7 +104,7 @@ async function reuse(
 ): Promise<Prepared | undefined> {
   const { signal, log } = config.request;
   const snapshot = readSnapshot(folder);
-  if (!snapshot || !(await findCommit(config.bare, snapshot.commit, signal))) return undefined;
+  if (!snapshot || !(await hasCommit(config.bare, snapshot.commit, signal))) return undefined;
   touch(folder);
   const isCached = matchesFromRoot(setup.cachePaths);
   // Anything else may have been built from the base's sources, and leaving it out would fail the checks.

@@ -1,4 +1,4 @@
-import { git } from "../git/git.ts";
+import { queryObjects } from "../git/object-queries.ts";
 import type { WorkspaceConfig } from "./config.ts";
 
 export interface TreeChange {
@@ -14,6 +14,6 @@ export async function changesBetween(
 ): Promise<TreeChange[]> {
   if (from === to) return [];
   const args = ["diff-tree", "-r", "-t", "-z", "--no-renames", "--name-status", from, to];
-  const diff = (await git(args, { cwd: bare.gitDir, signal: request.signal })).toString("latin1");
+  const diff = (await queryObjects(bare, args, request.signal)).toString("latin1");
   return [...diff.matchAll(/([A-Z])\0([^\0]+)\0/g)].map(([, status = "", path = ""]) => ({ status, path }));
 }

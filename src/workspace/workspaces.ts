@@ -14,21 +14,27 @@ import { type OpenOptions, SetupFailure, type Workspace, type Workspaces } from 
 
 /** `loadConfig` is called on first use, so a gate that asks for no tree costs nothing. */
 export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Workspaces {
-  let loaded: WorkspaceConfig | undefined;
+  let loading: Promise<WorkspaceConfig> | undefined;
   const free: Checkout[] = [];
   /** By commit: the checkouts that overlays share. */
   const shared = new Map<string, Checkout>();
+  const touched = new WeakSet<Prepared>();
   const leases = new Set<Lease>();
   const outcomes = new Map<string, Prepared | SetupFailure | Fault>();
   /** What lets go of each snapshot. */
   const cleanUps: (() => unknown)[] = [];
   let closed = false;
 
-  // Trees are made one at a time, so that setup runs once.
-  let turn: Promise<unknown> = Promise.resolve();
-  function inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = turn.then(work);
-    turn = result.catch(() => {});
+  /** The trees that are on their way, and whose they are. */
+  const opening = new Map<Promise<unknown>, AbortSignal | undefined>();
+  const turns = new Map<string, Promise<unknown>>();
+
+  function inTurn<Result>(name: string, work: () => Promise<Result>): Promise<Result> {
+    const result = (turns.get(name) ?? Promise.resolve()).then(work);
+    turns.set(
+      name,
+      result.catch(() => {}),
+    );
     return result;
   }
 
@@ -60,18 +66,24 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
     const { setup } = request;
     const known = outcomes.get(commit);
     if (!setup || known instanceof Error || (known && isUsable(known))) return known;
-    const outcome = await withCheckout(config, null, async (checkout) => {
-      const prepared = await prepare(config, setup, checkout, commit);
-      free.push(checkout);
-      const { folder } = prepared.snapshot;
-      cleanUps.push(isWithin(scratch.path, folder) ? () => scratch.discard(folder) : scratch.pin(folder));
-      return prepared;
-    }).catch((error: unknown) => {
-      if (error instanceof SetupFailure || error instanceof Fault) return error;
-      throw error;
+    // Two commits may both need the base's setup, which must run once.
+    return inTurn("setup", async () => {
+      const meanwhile = outcomes.get(commit);
+      if (meanwhile && meanwhile !== known) return meanwhile;
+      request.signal.throwIfAborted();
+      const made = await withCheckout(config, null, async (checkout) => {
+        const prepared = await prepare(config, setup, checkout, commit);
+        free.push(checkout);
+        const { folder } = prepared.snapshot;
+        cleanUps.push(isWithin(scratch.path, folder) ? () => scratch.discard(folder) : scratch.pin(folder));
+        return prepared;
+      }).catch((error: unknown) => {
+        if (error instanceof SetupFailure || error instanceof Fault) return error;
+        throw error;
+      });
+      outcomes.set(commit, made);
+      return made;
     });
-    outcomes.set(commit, outcome);
-    return outcome;
   }
 
   async function prepareFor(config: WorkspaceConfig, commit: string, options: OpenOptions) {
@@ -105,16 +117,16 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
     const { request, scratch } = config;
     const { signal } = request;
     const { restoreTracked = false, buildKey } = options;
-    const [prepared, canOverlay] = await Promise.all([
-      prepareFor(config, commit, options),
-      options.forCommands && config.probeOverlay().then((problem) => !problem),
-    ]);
+    const canOverlay = options.forCommands && !(await config.probeOverlay());
+    const prepared = await prepareFor(config, commit, options);
     const lower =
       canOverlay &&
       (!prepared || fitsWhole(prepared, restoreTracked)) &&
       (await shareCheckout(config, commit));
     if (lower) {
-      if (prepared) touchChanged(lower, prepared);
+      // Once is enough, and a layer should not change under a command that already runs on it.
+      if (prepared && !touched.has(prepared)) touchChanged(lower, prepared);
+      if (prepared) touched.add(prepared);
       return layeredTree(config, { commit, checkout: lower, prepared, buildKey });
     }
 
@@ -135,36 +147,46 @@ export function createWorkspaces(loadConfig: () => Promise<WorkspaceConfig>): Wo
 
   async function open(options: OpenOptions): Promise<Workspace> {
     if (closed) throw new Fault("A workspace was asked for after its check had ended.");
-    loaded ??= await loadConfig();
+    const loaded = await (loading ??= loadConfig());
     const { signal = loaded.request.signal, log = loaded.request.log, logLive } = options;
     const config = { ...loaded, request: { ...loaded.request, signal, log, logLive } };
     const commit =
       typeof options.commit === "object" ? options.commit.id : config.request[options.commit ?? "head"];
-    await config.scratch.caughtUp();
-    signal.throwIfAborted();
-    const lease = new Lease(await makeTree(config, commit, options), signal);
+    // Without a sandbox, what setup made may be bound to one checkout, which no other commit's tree may take meanwhile.
+    const tree = await inTurn(config.sandbox === "none" ? "" : commit, async () => {
+      await config.scratch.caughtUp();
+      signal.throwIfAborted();
+      return makeTree(config, commit, options);
+    });
+    const lease = new Lease(tree, signal);
     leases.add(lease);
     return lease.workspace;
   }
 
   async function release(signal?: AbortSignal): Promise<void> {
+    // A run that was stopped may have a tree on its way.
+    await Promise.allSettled(
+      [...opening].flatMap(([tree, owner]) => (!signal || owner === signal ? tree : [])),
+    );
     const own = [...leases].filter(({ owner }) => !signal || owner === signal);
     for (const lease of own) leases.delete(lease);
     await Promise.all(own.map((lease) => lease.end()));
   }
 
   return {
-    open: (options = {}) => inTurn(() => open(options).catch(rethrowDiskFull)),
-    // A run that has finished does not wait for another's setup. One that was stopped may have a tree on its way.
-    release: (signal) => (signal && !signal.aborted ? release(signal) : inTurn(() => release(signal))),
-    close: () =>
-      inTurn(async () => {
-        closed = true;
-        await release();
-        for (const cleanUp of cleanUps.splice(0)) cleanUp();
-        const checkouts = [...free.splice(0), ...shared.values()];
-        shared.clear();
-        for (const checkout of checkouts) await checkout.returnToPool();
-      }),
+    open(options = {}) {
+      const workspace = open(options).catch(rethrowDiskFull);
+      opening.set(workspace, options.signal);
+      return workspace.finally(() => opening.delete(workspace));
+    },
+    release,
+    async close() {
+      closed = true;
+      await release();
+      for (const cleanUp of cleanUps.splice(0)) cleanUp();
+      const checkouts = [...free.splice(0), ...shared.values()];
+      shared.clear();
+      for (const checkout of checkouts) await checkout.returnToPool();
+    },
   };
 }

@@ -4,6 +4,7 @@ import { runOnTree, type Target } from "../../src/checks/command/run-on-tree.ts"
 import { checkContextOf, type CheckScope } from "../../src/checks/scope.ts";
 import { timeLimitOf } from "../../src/checks/time-limit.ts";
 import type { Judgement } from "../../src/core/findings.ts";
+import { canRunTogether } from "../../src/core/gate-plan.ts";
 import type { CommandCheck } from "../../src/core/policy/command.ts";
 import type { RunReport, Tree } from "../../src/core/test-runs/report.ts";
 import { isReusable, runsTests } from "../../src/core/test-runs/runners.ts";
@@ -16,6 +17,7 @@ import {
   saveReport,
 } from "../../src/store/run-reports.ts";
 import type { Attempt } from "../attempt.ts";
+import { ScopeGroup } from "../scope-group.ts";
 import { EarlierPasses, runClaimOf } from "./earlier-passes.ts";
 
 const POLL_MS = 200;
@@ -41,10 +43,9 @@ class CommandRuns implements TreeRunner {
   readonly #attempt: Attempt;
   readonly #check: CommandCheck;
   readonly #ahead = new Map<Tree, Promise<RunReport | undefined>>();
-  readonly #scopes: CheckScope[] = [];
+  readonly #scopes = new ScopeGroup();
   readonly #passes: EarlierPasses | undefined;
   readonly #signal: AbortSignal;
-  #closed = false;
 
   constructor(attempt: Attempt, check: CommandCheck, scope: CheckScope) {
     this.#signal = scope.signal;
@@ -79,11 +80,8 @@ class CommandRuns implements TreeRunner {
   runAhead(target: Target): void {
     const { job, claim } = this.#attempt;
     const { store, config } = job.context.services;
-    const { network, mounts } = this.#check;
-    // Runs that share the network or a folder could disturb each other, and a project with a cap has asked for few at once.
-    const isConfined =
-      config.sandbox === "bwrap" && !network && !mounts.some((mount) => mount.endsWith(":rw"));
-    if (this.#ahead.has(target.tree) || !isConfined || claim.rules.policy.concurrency) return;
+    const facts = { policy: claim.rules.policy, isSandboxed: config.sandbox === "bwrap" };
+    if (this.#ahead.has(target.tree) || !canRunTogether(this.#check, this.#check, facts)) return;
     const run = this.#claimOf(target);
     const started = job.onSpareSlot(async () => {
       if (await this.#passes?.find(target.commit)) return undefined;
@@ -97,8 +95,7 @@ class CommandRuns implements TreeRunner {
 
   /** Stops what was started ahead and is not needed after all. */
   async close(): Promise<void> {
-    this.#closed = true;
-    for (const scope of this.#scopes) scope.stop(new Error("The run is no longer needed."));
+    this.#scopes.stop(new Error("The run is no longer needed."));
     await Promise.allSettled(this.#ahead.values());
   }
 
@@ -108,8 +105,7 @@ class CommandRuns implements TreeRunner {
     const { db } = job.context.services.store;
     const log = attempt.openRun(check.name, { tree: target.tree, head: target.commit }).stream();
     const { scope } = log;
-    this.#scopes.push(scope);
-    if (this.#closed) scope.stop(new Error("The run is no longer needed."));
+    this.#scopes.add(scope);
     let report: RunReport | undefined;
     try {
       const limit = timeLimitOf(check, shared.rules.policy.setup?.timeoutSeconds);
@@ -117,16 +113,17 @@ class CommandRuns implements TreeRunner {
       return report;
     } finally {
       const outcome = report ? (report.passed ? "passed" : "failed") : "broken";
-      if (report || !this.#closed) attempt.endRun(log, outcome);
+      if (report || !this.#scopes.stoppedBy) attempt.endRun(log, outcome);
       else log.end(null);
-      if (target.tree === "change" && report?.passed) await this.#passes?.save(target.commit, report);
       // What a worker lacks says nothing about the tree. And a pass that ends the check is stored as its result.
       const kept = report?.trouble?.kind === "no-program" ? undefined : report;
-      if (target.tree !== "change" || !kept?.passed || runsTests(check)) {
-        await job.persist<unknown>(() => (kept ? saveReport(db, run, kept) : releaseRun(db, run)));
-        if (report)
-          await attempt.report({ type: "progress", results: [], subagent: attempt.announced ?? check.name });
-      }
+      const isStored = target.tree !== "change" || !kept?.passed || runsTests(check);
+      const subagent = attempt.announced ?? check.name;
+      await Promise.all([
+        target.tree === "change" && report?.passed && this.#passes?.save(target.commit, report),
+        isStored && job.persist<unknown>(() => (kept ? saveReport(db, run, kept) : releaseRun(db, run))),
+        isStored && report && attempt.report({ type: "progress", results: [], subagent }),
+      ]);
     }
   }
 

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import type { CheckScope } from "../../src/checks/scope.ts";
 import type { RunReport } from "../../src/core/test-runs/report.ts";
-import { askCache } from "../../src/git/trees.ts";
+import { treeOf } from "../../src/git/trees.ts";
 import { readReport, type RunClaim, saveReport } from "../../src/store/run-reports.ts";
 import type { Attempt } from "../attempt.ts";
 
@@ -19,7 +19,6 @@ export class EarlierPasses {
   readonly #attempt: Attempt;
   readonly #inputs: unknown[];
   readonly #scope: CheckScope;
-  readonly #claims = new Map<string, RunClaim>();
 
   constructor(attempt: Attempt, inputs: unknown[], scope: CheckScope) {
     this.#attempt = attempt;
@@ -48,11 +47,10 @@ export class EarlierPasses {
 
   async #claimOf(commit: string): Promise<RunClaim> {
     const { change, signal } = this.#scope;
-    const known = this.#claims.get(commit);
-    if (known) return known;
-    const tree = await askCache(change.repository, ["rev-parse", `${commit}^{tree}`], signal);
-    const run = runClaimOf(this.#attempt, ["passed", tree, this.#inputs]);
-    this.#claims.set(commit, run);
-    return run;
+    return runClaimOf(this.#attempt, [
+      "passed",
+      await treeOf(change.repository, commit, signal),
+      this.#inputs,
+    ]);
   }
 }

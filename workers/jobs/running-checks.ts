@@ -51,7 +51,7 @@ export class RunningChecks {
   /** Ends those that are still running. */
   async stop(): Promise<void> {
     if (this.#running.size === 0) return;
-    this.#attempt.halt();
+    this.#attempt.job.scopes.stop(new Error("The check's result is no longer needed."));
     this.#releaseIdleSlots();
     await Promise.all(this.#running.values());
   }

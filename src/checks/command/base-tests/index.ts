@@ -2,6 +2,7 @@ import type { CommandCheck } from "../../../core/policy/command.ts";
 import type { TestEdits } from "../../../core/test-runs/weakening.ts";
 import { type DiffEntry, entriesOf } from "../../../git/change-entries.ts";
 import { readObjects } from "../../../git/change-objects.ts";
+import { queryObjects } from "../../../git/object-queries.ts";
 import { commitEdits, listFiles, type TreeEdit, writeBlob } from "../../../git/trees.ts";
 import type { Change } from "../../../git/types.ts";
 import { mixedFileOf } from "./mixed-files.ts";
@@ -22,7 +23,7 @@ export async function composeBaseTests(
   const { repository, base, head } = change;
   const entries = await entriesOf(change, signal);
   const read = async (path: string) =>
-    (await repository.git(["cat-file", "blob", `${base}:${path}`], { signal })).toString();
+    (await queryObjects(repository, ["cat-file", "blob", `${base}:${path}`], signal)).toString();
   const scripts = await findScripts(check.run, new Set(await listFiles(repository, base, signal)), read);
   const isListed = matchesTests(check.tests || []);
   const isTest = (path: string) => isListed(path) || scripts.has(path);
