@@ -38,11 +38,11 @@ export class RunLog {
   end(outcome: CheckRun["outcome"]): EndedRun {
     this.#hasEnded = true;
     clearTimeout(this.#timer);
-    return { ...this.#rowOf(this.scope.output), outcome, durationMs: this.scope.elapsedMs };
+    return this.#rowOf(this.scope.output, outcome, this.scope.elapsedMs);
   }
 
-  #rowOf(output: string): EndedRun {
-    return { ...this.#name, id: (this.#id ??= timeOrderedId()), output, outcome: null, durationMs: null };
+  #rowOf(output: string, outcome: CheckRun["outcome"] = null, durationMs: number | null = null): EndedRun {
+    return { id: (this.#id ??= timeOrderedId()), output, outcome, durationMs, ...this.#name };
   }
 
   #saveLater(): void {

@@ -38,7 +38,7 @@ async function follow(app: App, asked: TaskKey & { round?: string }, { json }: O
     // The task is read first, so that the logs which are read after its end are whole.
     const task = await getTask(app, asked);
     isOver = needsCaller(task) || task.round > Number(asked.round);
-    for (const entry of await getLogs(app, operator(), asked)) {
+    for (const entry of await getLogs(app, operator(), asked, tail.ended)) {
       const output = tail.gained(entry);
       if (!output) continue;
       const heading = entry.id === last ? "" : `${last ? "\n" : ""}${headingOf(entry)}\n`;

@@ -85,9 +85,10 @@ export class Progress {
   }
 
   async #showGained(tail: LogTail, round: number): Promise<void> {
-    for (const entry of await readLogs(this.#services.store.db, this.#key, round)) {
-      if (entry.tree !== "change" || (entry.outcome !== null && !tail.has(entry.id))) continue;
-      const lines = plain(tail.gained(entry)).split("\n").slice(0, -1);
+    for (const entry of await readLogs(this.#services.store.db, this.#key, round, tail.ended)) {
+      const isShown = entry.tree === "change" && (entry.outcome === null || tail.has(entry.id));
+      const gained = tail.gained(entry);
+      const lines = isShown ? plain(gained).split("\n").slice(0, -1) : [];
       for (const line of lines) this.say(paint("dim", `    ${entry.name} | ${line}`, this.#stream));
     }
   }

@@ -120,8 +120,8 @@ export function viewOf(
   { policy, verdicts, submissionPending, latestRulesId }: Surroundings,
 ): TaskView {
   const { correction, approval, results } = task.roundState;
-  return {
-    ...summaryOfTask(task, latestRulesId),
+  // A spread with this many fields after it was the costliest line of a busy fleet.
+  return Object.assign(summaryOfTask(task, latestRulesId), {
     base: task.base,
     baseTip: task.baseTip,
     baseBranch: task.baseBranch,
@@ -139,7 +139,7 @@ export function viewOf(
     tokensUsed: task.tokensUsed,
     submissionPending,
     createdAt: task.createdAt,
-  };
+  });
 }
 
 /** Whether the fleet has done all it can, so that the next move is the caller's. */

@@ -102,10 +102,10 @@ export async function getEvents(services: Services, caller: Caller, input: unkno
 }
 
 /** What checks, `setup` and the agent printed, masked and oldest first: in one round, or in all. */
-export async function getLogs(services: Services, caller: Caller, input: unknown) {
+export async function getLogs(services: Services, caller: Caller, input: unknown, known: string[] = []) {
   const { round, ...key } = parseInput(taskKeySchema.extend({ round: position.optional() }), input);
   authorize(caller, "read", key.projectId);
-  const logs = await read.readLogs(services.store.db, key, round);
+  const logs = await read.readLogs(services.store.db, key, round, known);
   if (logs.length === 0) await getTask(services, key);
   return logs;
 }

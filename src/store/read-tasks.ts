@@ -1,5 +1,14 @@
-import { and, desc, eq, gt, lte, ne, sql } from "drizzle-orm";
-import { asked, askedKeys, isTask, keyColumns, query, queryForKeys, textArray } from "../../db/query.ts";
+import { and, desc, eq, gt, lte, ne, not, sql } from "drizzle-orm";
+import {
+  asked,
+  askedKeys,
+  isAnyOf,
+  isTask,
+  keyColumns,
+  query,
+  queryForKeys,
+  textArray,
+} from "../../db/query.ts";
 import { checkRuns, events, projects, submissions, tasks } from "../../db/schema.ts";
 import type { Connection } from "../../db/statement.ts";
 import { approvalsView } from "../../db/views.ts";
@@ -92,13 +101,19 @@ export const readEvents = query(async (db, key: TaskKey, after: number = 0) => {
   return (await db.select().from(events).where(isWanted).orderBy(events.seq)) as TaskEvent[];
 });
 
-export const readLogs = query((db, key: TaskKey, ofRound?: number) => {
+/** `known` are the ids of runs to leave out. */
+export const readLogs = query((db, key: TaskKey, ofRound?: number, known: string[] = []) => {
   const { id, round, gate, name, tree, outcome, output, at } = checkRuns;
   return db
     .select({ id, round, gate, name, tree, outcome, output, at })
     .from(checkRuns)
     .where(
-      and(isTask(checkRuns, key), ne(output, ""), ofRound === undefined ? undefined : eq(round, ofRound)),
+      and(
+        isTask(checkRuns, key),
+        ne(output, ""),
+        not(isAnyOf(id, known)),
+        ofRound === undefined ? undefined : eq(round, ofRound),
+      ),
     )
     .orderBy(at, checkRuns.id);
 });

@@ -90,7 +90,7 @@ export class TaskBatch {
     this.jobs.addBackground(deliveries.map(notifyJobOf));
     this.rows.deliveries.push(...deliveries);
     this.rows.events.push(...after.events);
-    for (const run of runs) this.rows.runs.push({ ...run, ...stored.key, at: stored.now });
+    for (const run of runs) this.rows.runs.push(Object.assign({ at: stored.now }, run, stored.key));
     if (submissionId)
       this.rows.submissions.push({ id: submissionId, applied: after.task.state.ticket === submissionId });
     if (!gateOf(after.task) && (after.events.length > 0 || submissionId)) this.signals.add(`t ${keyOf(key)}`);
