@@ -10,6 +10,8 @@ export const POLICIES: Record<Queue, "standard" | "singleton" | "exclusive"> = {
   "gate-secops": "standard",
   "gate-correct": "standard",
   "gate-submit": "standard",
+  // One active job for each landing queue.
+  "gate-land": "singleton",
   // One active job for each key keeps a task's notifications in order.
   "gate-notify": "singleton",
   // One job in all, queued or active: each of these is a single chain.

@@ -14,10 +14,11 @@ import type { Cycle } from "../src/core/cycle.ts";
 import type { EventType } from "../src/core/events.ts";
 import type { CheckResult } from "../src/core/findings.ts";
 import type { Gate } from "../src/core/gates.ts";
+import type { QueueState } from "../src/core/landing/queue.ts";
 import type { Notification } from "../src/core/notifications.ts";
 import type { Policy } from "../src/core/policy/policy.ts";
 import type { Origin, RoundState, Source, Status, TaskState } from "../src/core/task.ts";
-import type { RunReport, Tree } from "../src/core/test-runs/report.ts";
+import type { RUN_TREES, RunReport } from "../src/core/test-runs/report.ts";
 import { engine, taskKey, time } from "./engine.ts";
 
 export const STORED_FORMAT = 2;
@@ -160,7 +161,7 @@ export const checkRuns = engine.table(
     outcome: text("outcome").$type<CheckResult["outcome"] | "parked">(),
     durationMs: integer("duration_ms"),
     workerId: text("worker_id"),
-    tree: text("tree").$type<Tree>().notNull().default("change"),
+    tree: text("tree").$type<(typeof RUN_TREES)[number]>().notNull().default("change"),
   },
   (table) => [
     primaryKey({ columns: [table.projectId, table.taskId, table.id] }),
@@ -186,6 +187,25 @@ export const runReports = engine.table(
     primaryKey({ columns: [table.projectId, table.key] }),
     index("run_reports_by_age").on(table.at),
   ],
+);
+
+/** What a base branch's landing queue remembers. Its changes are the tasks that are `landing`. */
+export const landingQueues = engine.table(
+  "landing_queues",
+  {
+    projectId: text("project_id").notNull(),
+    base: text("base").notNull(),
+    /** The fence: only this job may write the row. */
+    jobId: uuid("job_id"),
+    workerId: text("worker_id"),
+    /** Workers lost during a trial, since a trial last ended. */
+    losses: integer("losses").notNull().default(0),
+    /** The tasks in the trials that are running. */
+    testing: jsonb("testing").$type<string[]>().notNull().default([]),
+    state: jsonb("state").$type<QueueState>().notNull().default({ trials: {}, recent: [] }),
+    updatedAt: time("updated_at").notNull().defaultNow(),
+  },
+  (table) => [primaryKey({ columns: [table.projectId, table.base] })],
 );
 
 /** Numbers all submissions, through SQL or not. */

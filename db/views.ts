@@ -15,7 +15,7 @@ export const tasksView = view("v_tasks").as(sql`
     array(select waiver->>'gate' from jsonb_array_elements(state->'waivers') waiver) as waived,
     status in ('awaiting_user', 'held') and source <> 'run'
       and rules_id <> (select p.rules_id from engine.projects p where p.id = project_id) as older_policy,
-    coalesce((state->>'conflicts')::int, 0) as conflicts
+    coalesce((state->>'conflicts')::int, 0) as conflicts, round_state->>'landedAs' as landed_as
   from engine.tasks`);
 
 export const inFlightView = view("v_in_flight").as(sql`
@@ -70,7 +70,8 @@ export const verdictsView = view("v_verdicts", {
     (select extract(epoch from min(e.at) filter (where e.type = 'claimed' and e.data->>'work' = v.gate)
         - max(e.at) filter (where e.type in ('submitted', 'verdict')))::float8
       from engine.events e
-      where (e.project_id, e.task_id) = (v.project_id, v.task_id) and e.seq < v.seq and e.round = v.round) as wait_seconds,
+      where (e.project_id, e.task_id) = (v.project_id, v.task_id) and e.seq < v.seq and e.round = v.round
+        and v.data->'landing' is null) as wait_seconds,
     (select coalesce(sum((c->>'tokens')::float8), 0) from jsonb_array_elements(data->'checks') c) as tokens
   from engine.events v where type = 'verdict'`);
 
@@ -102,6 +103,29 @@ export const approvalsView = view("v_approvals", {
   select round_state->'approval'->>'id' as id, project_id, task_id, round, head,
     round_state->'approval'->>'check' as check_name, round_state->'approval'->>'command' as command, deadline
   from engine.tasks where deadline is not null and round_state->'approval' is not null`);
+
+export const landingView = view("v_landing", {
+  projectId: text("project_id").notNull(),
+  base: text("base").notNull(),
+  position: integer("position").notNull(),
+  taskId: text("task_id").notNull(),
+  head: text("head").notNull(),
+  state: text("state").$type<"queued" | "testing" | "pushing" | "paused">().notNull(),
+  reason: text("reason"),
+  queuedAt: time("queued_at").notNull(),
+  queuedBy: text("queued_by").notNull(),
+  workerId: text("worker_id"),
+}).as(sql`
+  select t.project_id, l.base,
+    (row_number() over (partition by t.project_id, l.base order by t.updated_at, t.task_id))::int as position,
+    t.task_id, t.head,
+    case when l.paused is not null then 'paused' when l.pushing is not null then 'pushing'
+      when q.testing @> to_jsonb(t.task_id) then 'testing' else 'queued' end as state,
+    l.paused as reason, t.updated_at as queued_at, l.by as queued_by, q.worker_id
+  from engine.tasks t
+    cross join jsonb_to_record(t.round_state->'landing') l(base text, by text, pushing text, paused text)
+    left join engine.landing_queues q on (q.project_id, q.base) = (t.project_id, l.base)
+  where t.status = 'landing'`);
 
 export const deliveriesView = view("v_deliveries").as(sql`
   select id, project_id, task_id, seq, target, payload->>'type' as type, state, attempts, last_error,

@@ -9,6 +9,7 @@ import type { PolicyInput } from "./core/policy/policy.ts";
 import { createLogger } from "./log.ts";
 import * as actions from "./operations/actions.ts";
 import { listDeliveries, redeliver } from "./operations/deliveries.ts";
+import { listLanding } from "./operations/landing.ts";
 import { type PostedResult, postResult } from "./operations/post-result.ts";
 import { adminCaller } from "./operations/permissions.ts";
 import { listProjects, setProject } from "./operations/projects.ts";
@@ -28,6 +29,7 @@ export type { TaskKey } from "./core/names.ts";
 export type { Notification } from "./core/notifications.ts";
 export type { PolicyInput as Policy } from "./core/policy/policy.ts";
 export type { TaskSummary, TaskView as Task, Verdict } from "./core/task-view.ts";
+export type { QueuedTask } from "./operations/landing.ts";
 export { WaitTimeout } from "./operations/wait.ts";
 
 /** Each setting defaults to its environment variable. Without any `databaseUrl`, the embedded Postgres is used. */
@@ -71,7 +73,7 @@ export async function connect({ logger, ...settings }: ConnectOptions = {}) {
 
     submit: (submission: Submission, options?: { tx?: CallerTransaction; by?: string }) =>
       submit(app, caller(options?.by), submission, { tx: options?.tx }),
-    /** Resolves when the task needs its caller: passed, held, blocked, cancelled, or a correction for an `external` agent. */
+    /** Resolves when the task needs its caller: passed, merged, held, blocked, cancelled, or a correction for an `external` agent. */
     wait: (task: TaskKey & { timeoutSeconds?: number }, options?: { signal?: AbortSignal }) =>
       wait(app, caller(), task, options?.signal),
     status: (task: TaskKey) => showTask(app, caller(), task),
@@ -88,6 +90,9 @@ export async function connect({ logger, ...settings }: ConnectOptions = {}) {
     /** Sends a held or passed commit back to its agent. */
     reject: (task: TaskKey & Acting & { head: string; reason: string }) =>
       actions.reject(app, caller(task.by), task),
+    /** Queues a passed commit to land on its base. `wait` waits until it has, or has been sent back. */
+    land: (task: TaskKey & Acting & { head: string }) => actions.land(app, caller(task.by), task),
+    queue: (filter: { projectId?: string } = {}) => listLanding(app, caller(), filter),
     postResult: (result: PostedResult & { by?: string }) => postResult(app, caller(result.by), result),
     approvals: () => actions.listApprovals(app, caller()),
     approve: (approval: { id: string } & Acting) => actions.approve(app, caller(approval.by), approval),

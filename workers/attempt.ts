@@ -1,6 +1,7 @@
 import { fetchChange, maskChange, NO_CHANGE } from "../src/checks/masked-change.ts";
 import { finishReason } from "../src/checks/results.ts";
 import { CheckScope, type SharedScope } from "../src/checks/scope.ts";
+import type { Cycle } from "../src/core/cycle.ts";
 import { Fault, faultOf, GatefleetError } from "../src/core/errors.ts";
 import type { Report } from "../src/core/machine/inputs.ts";
 import { tipOf } from "../src/core/task.ts";
@@ -19,23 +20,39 @@ const SCAN_SECONDS = 1800;
 /** The handler for gates and corrections. `work` returns the attempt's last report. */
 export function cycleJob(work: (attempt: Attempt) => Promise<Report>): JobHandler {
   return async (job) => {
-    const attempt = new Attempt(job, job.claimed.claim as Claim);
+    const claim = job.claimed.claim as Claim;
+    const { committer } = job.context.services.store;
+    const attempt = new Attempt(job, claim, (report, runs) =>
+      job.persist(() =>
+        committer.commit({ key: claim.task, input: { ...report, attempt: claim.attempt }, runs }),
+      ),
+    );
     const last = await attempt.run(work);
     return () => attempt.end(last);
   };
 }
 
-/** One claim of a cycle. Each of its reports carries its id, and is refused unless the cycle still has that. */
+/** What an attempt needs of its claim. A landing's trial has no cycle, and gives the same. */
+export interface AttemptClaim extends Pick<Claim, "task" | "rules" | "attempt"> {
+  cycle: Pick<Cycle, "gate" | "subagent" | "workerId" | "updatedAt">;
+}
+
+/** Makes a report durable, or throws a conflict if the attempt no longer counts. */
+type Recorder = (report: Report, runs: EndedRun[]) => Promise<unknown>;
+
+/** One claim of a cycle, or one trial of a landing queue. */
 export class Attempt {
   readonly job: RunningJob;
-  readonly claim: Claim;
+  readonly claim: AttemptClaim;
   readonly shared: SharedScope;
   /** The check that the task's status names. */
   announced: string | null;
   /** Finished runs, which go out with the next report. */
   readonly #runs: EndedRun[] = [];
+  readonly #record: Recorder;
 
-  constructor(job: RunningJob, claim: Claim) {
+  constructor(job: RunningJob, claim: AttemptClaim, record: Recorder) {
+    this.#record = record;
     this.job = job;
     this.claim = claim;
     this.shared = { task: claim.task, rules: claim.rules, gate: claim.cycle.gate, ...NO_CHANGE };
@@ -57,9 +74,12 @@ export class Attempt {
   /** Fetches the round's change and scans it for the mask. Nothing of it may run before that. */
   async openChange(): Promise<void> {
     const { job, claim } = this;
-    const { rules } = claim;
-    if (rules.repo === null) return;
-    const change = await this.waitFor("fetch", fetchChange(job.context.services, claim, job.signal));
+    if (claim.rules.repo === null) return;
+    await this.mask(await this.waitFor("fetch", fetchChange(job.context.services, claim, job.signal)));
+  }
+
+  async mask(change: SharedScope["change"]): Promise<void> {
+    const [job, { rules }] = [this.job, this.claim];
     const timedOut = () =>
       new Fault(`The change could not be read within ${SCAN_SECONDS} s.`, { transient: true });
     const limit = { seconds: SCAN_SECONDS, timedOut, windDownMs: 0 };
@@ -100,9 +120,19 @@ export class Attempt {
   openRun(name: string, on?: Pick<CheckRun, "tree" | "head">): RunLog {
     const { task, cycle } = this.claim;
     const { projectId, taskId, round, head } = task;
-    const { gate, workerId } = cycle;
-    const where = { projectId, taskId, round, gate, name, tree: "change" as const, head, workerId };
-    return new RunLog(this.job.context.services.store, this.openScope(), { ...where, ...on });
+    const { gate, trial } = this.shared;
+    const tree = on && on.tree !== "change" ? on.tree : trial ? "landing" : "change";
+    const where = {
+      projectId,
+      taskId,
+      round,
+      gate,
+      name,
+      tree,
+      head: on?.head ?? head,
+      workerId: cycle.workerId,
+    } as const;
+    return new RunLog(this.job.context.services.store, this.openScope(), where);
   }
 
   /** The run goes out with the next report. */
@@ -113,11 +143,10 @@ export class Attempt {
 
   /** Makes a report durable. Throws Interrupted if the attempt no longer holds its cycle. */
   async report(report: Report): Promise<void> {
-    const { task, attempt } = this.claim;
-    const { committer, db } = this.job.context.services.store;
+    const { db } = this.job.context.services.store;
     const runs = this.#runs.splice(0);
     try {
-      await this.job.persist(() => committer.commit({ key: task, input: { ...report, attempt }, runs }));
+      await this.#record(report, runs);
     } catch (error) {
       if (!(error instanceof GatefleetError && error.code === "conflict")) throw error;
       const interruption = this.job.interrupt(error.message);

@@ -1,6 +1,7 @@
 import type { CustomCheck, CustomContext } from "../src/checks/custom.ts";
 import type { Correction } from "../src/core/correction.ts";
 import type { Services } from "../src/operations/services.ts";
+import type { Slots } from "../src/store/slots.ts";
 
 /** Takes a correction. The agent submits a new commit, from inside this function or later. */
 export type CustomAgent = (correction: Correction, context: CustomContext) => unknown;
@@ -9,6 +10,8 @@ export type CustomAgent = (correction: Correction, context: CustomContext) => un
 export interface WorkerContext {
   workerId: string;
   services: Services;
+  /** For gates, agents and the trials of a landing. */
+  slots: Slots;
   checks: Map<string, CustomCheck>;
   agents: Map<string, CustomAgent>;
   /** By task: the conversation of a reviewer that waits for an approval, and whose it is. */

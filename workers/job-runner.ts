@@ -1,3 +1,4 @@
+import { POLICIES } from "../db/jobs.ts";
 import { keyOf } from "../src/core/names.ts";
 import type { Queue } from "../src/core/routes.ts";
 import type { ClaimedJob } from "../src/store/claim-jobs.ts";
@@ -9,6 +10,7 @@ import { backgroundJob } from "./background-job.ts";
 import type { WorkerContext } from "./context.ts";
 import { deliverCorrection } from "./jobs/correct.ts";
 import { runGate } from "./jobs/gate.ts";
+import { serveLandingQueue } from "./jobs/land/index.ts";
 import { runMaintenance } from "./jobs/maintenance.ts";
 import { deliverNotifications } from "./jobs/notify.ts";
 import { runRescueTick } from "./jobs/rescue.ts";
@@ -21,6 +23,7 @@ const HANDLERS: Record<Queue, JobHandler> = {
   "gate-secops": cycleJob(runGate),
   "gate-correct": cycleJob(deliverCorrection),
   "gate-submit": backgroundJob(applySubmissions),
+  "gate-land": backgroundJob(serveLandingQueue),
   "gate-notify": backgroundJob(deliverNotifications),
   "gate-rescue": backgroundJob(runRescueTick),
   "gate-maintenance": backgroundJob(runMaintenance),
@@ -98,8 +101,8 @@ export class JobRunner {
       else logger?.error({ ...fields, err: error }, "result not recorded");
     });
     this.#running.delete(id);
-    if (queue !== "gate-notify") return;
-    // The task's next notification has had to wait for this one.
+    if (POLICIES[queue] !== "singleton") return;
+    // The next job with the same key has had to wait for this one.
     this.#scheduler.markDue(route);
     committer.wake();
   }

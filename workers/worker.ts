@@ -61,13 +61,13 @@ export class Worker {
       ...[...agents.keys()].map((name) => functionName("agent", name)),
     ];
     const state = { conversations: new Map(), draining: false, stopped: this.#stop.signal };
-    this.#context = { workerId: this.id, services, checks, agents, ...state };
     this.#scheduler = new Scheduler(
       this.id,
       abilitiesOf(this.id, functions, only),
       concurrency,
       services.store.rules,
     );
+    this.#context = { workerId: this.id, services, slots: this.#scheduler.slots, checks, agents, ...state };
     this.#runner = new JobRunner(this.#context, this.#scheduler);
     this.#takeover = new Takeover(services.store);
     this.#isFleetMember = !only;

@@ -15,9 +15,12 @@ export async function mergeChange<Source extends Repository>(
   if (baseTip === null || baseTip === base || head === base) return change;
   const merge = await mergeInto(repository, { baseTip, head }, signal);
   if ("commit" in merge) return readChange(repository, { base: baseTip, head: merge.commit }, signal);
+  return conflictFindings(merge.conflicts, baseBranch ?? "", baseTip);
+}
 
+export function conflictFindings(paths: string[], baseBranch: string, baseTip: string): Finding[] {
   const message = `The change conflicts with ${baseBranch} here. Run \`git merge ${baseTip}\` or rebase onto that commit, and keep what both sides meant.`;
   const finding: Finding = { rule: MERGE_CONFLICT, severity: "error", message };
   // A folder that was renamed in two ways is a conflict with no path.
-  return merge.conflicts.length > 0 ? merge.conflicts.map((path) => ({ ...finding, path })) : [finding];
+  return paths.length > 0 ? paths.map((path) => ({ ...finding, path })) : [finding];
 }

@@ -18,6 +18,8 @@ export interface SharedScope extends MaskedChange, Pick<State, "task" | "rules">
   /** The change as it would land, which is what the trees hold. */
   merged?: Change<CachedRepository>;
   workspaces?: Workspaces;
+  /** Set in a landing's trial, where the task's head is a commit of the queue's stack. */
+  trial?: { number: number; isBaseGreen: boolean };
 }
 
 export interface TimeLimit {

@@ -22,6 +22,7 @@ export const cancel = onTask(actions.cancel);
 export const override = onTask(actions.override);
 export const accept = onTask(actions.accept);
 export const reject = onTask(actions.reject);
+export const land = onTask(actions.land);
 export const approve = onApproval(actions.approve);
 export const deny = onApproval(actions.deny);
 

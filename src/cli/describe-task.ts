@@ -44,6 +44,7 @@ export function describeTask(task: TaskView): string {
     task.baseTip &&
       task.baseTip !== task.base &&
       `Judged merged with ${plain(task.baseBranch ?? "")} at ${shortCommit(task.baseTip)}.`,
+    task.landedAs && `Landed on ${plain(task.baseBranch ?? "")} as ${shortCommit(task.landedAs)}.`,
     task.submissionPending && "A newer submission is waiting for a worker.",
     approval && `Answer with \`gatefleet approve ${approval.id}\`, or \`deny\`.`,
     corrections.qa + corrections.secops > 0 &&

@@ -154,6 +154,14 @@ add(
 )
   .requiredOption("--head <commit>", "the commit that you looked at")
   .requiredOption("--reason <text>", "what the agent must change");
+add("land <project> <task>", "queue a passed commit to land on its base", async () => (await actions()).land)
+  .requiredOption("--head <commit>", "the commit that you looked at")
+  .addOption(reason());
+add(
+  "queue [project]",
+  "list the tasks that are waiting to land",
+  async () => (await import("./queue.ts")).queue,
+);
 add("approvals", "list commands that a reviewer is waiting to run", async () => (await actions()).approvals);
 add("approve <id>", "let a reviewer run its command", async () => (await actions()).approve).addOption(
   reason(),

@@ -59,8 +59,21 @@ export function describeEvent(event: TaskEvent): string {
       return `Accepted by ${event.data.by}${because(event.data.reason)}`;
     case "rejected":
       return `Rejected by ${event.data.by}${because(event.data.reason)}`;
+    case "queued":
+      return `Queued to land on ${event.data.base} by ${event.data.by}${because(event.data.reason)}`;
+    case "tested": {
+      const { changes, outcome, logs } = event.data;
+      const company = changes > 1 ? ` among ${changes} changes` : "";
+      return `Tested for landing${company}: ${outcome}${logs === event.taskId ? "" : `. Task ${logs} has the logs`}`;
+    }
+    case "paused":
+      return `The landing queue has paused: ${firstLine(event.data.reason, 300)}`;
+    case "pushing":
+      return `Pushing ${shortCommit(event.data.commit)}`;
     case "merged":
-      return "Merged into the base";
+      return event.data.commit ? `Landed as ${shortCommit(event.data.commit)}` : "Merged into the base";
+    case "landed_earlier":
+      return `The earlier commit ${shortCommit(event.data.head)} has landed as ${shortCommit(event.data.commit)}`;
     case "retried":
       return `Retried by ${event.data.by}${because(event.data.reason)}`;
     case "cancelled":

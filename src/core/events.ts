@@ -25,7 +25,11 @@ export function eventSchema() {
       "checked",
       checkResultSchema.pick({ name: true, outcome: true, durationMs: true, reusedFrom: true }).shape,
     ),
-    entry("verdict", { ...verdictFields, attempt: z.string().optional() }),
+    entry("verdict", {
+      ...verdictFields,
+      attempt: z.string().optional(),
+      landing: z.literal(true).optional(),
+    }),
     entry("correction", { id: z.string(), reason: z.string(), remaining: z.number() }),
     entry("fixed", { commit: z.string() }),
     entry("delivered", { id: z.string(), agent: z.string() }),
@@ -40,7 +44,18 @@ export function eventSchema() {
     entry("held", { concerns: z.number() }),
     entry("accepted", operator),
     entry("rejected", operator),
-    entry("merged", { baseTip: z.string().optional() }),
+    entry("queued", { base: z.string(), ...operator }),
+    entry("tested", {
+      commit: z.string(),
+      changes: z.number(),
+      outcome: z.enum(["passed", "failed", "unjudged"]),
+      /** The task that keeps the trial's logs. */
+      logs: z.string(),
+    }),
+    entry("paused", { reason: z.string() }),
+    entry("pushing", { commit: z.string() }),
+    entry("merged", { baseTip: z.string().optional(), commit: z.string().optional() }),
+    entry("landed_earlier", { head: z.string(), commit: z.string() }),
     entry("retried", operator),
     entry("cancelled", operator),
   ]);

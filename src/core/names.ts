@@ -17,6 +17,8 @@ export const refSchema = z
     "must be a branch, tag or commit, not a flag or a path",
   );
 
+export const branchNameOf = (ref: string): string => ref.replace(/^refs\/heads\//, "");
+
 export const taskKeySchema = z.object({ projectId: idSchema, taskId: idSchema });
 export type TaskKey = z.infer<typeof taskKeySchema>;
 

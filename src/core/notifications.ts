@@ -4,13 +4,13 @@ import { type TaskView, verdictsIn, viewOf } from "./task-view.ts";
 
 /** The body of a `notify` webhook. `data.verdicts` holds only what this transition decided. */
 export interface Notification {
-  /** `task.` and the new status, or `task.approval_requested`. */
+  /** `task.` and the new status, `task.approval_requested` or `task.landing_paused`. */
   type: string;
   timestamp: string;
   data: Omit<TaskView, "submissionPending"> & { seq: number };
 }
 
-/** What the outside is told of a transition: a new status, a new head, or a question for a person. */
+/** What the outside is told of a transition: a new status, a new head, a question for a person, or a paused landing. */
 export function notificationOf(
   before: Task | undefined,
   { task, rules, events }: Transition,
@@ -18,7 +18,8 @@ export function notificationOf(
 ): Notification | null {
   const asked = task.roundState.approval && task.roundState.approval.id !== before?.roundState.approval?.id;
   const moved = task.status !== before?.status || task.round !== before.round || task.head !== before.head;
-  if (!moved && !asked) return null;
+  const paused = events.some(({ type }) => type === "paused");
+  if (!moved && !asked && !paused) return null;
   const surroundings = {
     policy: rules.policy,
     verdicts: verdictsIn(events),
@@ -27,7 +28,7 @@ export function notificationOf(
   };
   const { submissionPending: _, ...view } = viewOf(task, surroundings);
   return {
-    type: `task.${asked ? "approval_requested" : task.status}`,
+    type: `task.${asked ? "approval_requested" : paused ? "landing_paused" : task.status}`,
     timestamp: new Date(events[0]?.at ?? task.updatedAt).toISOString(),
     data: { ...view, seq: task.seq },
   };

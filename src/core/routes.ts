@@ -2,10 +2,17 @@ import { hash } from "node:crypto";
 import { type Cycle, type Work, WORKS } from "./cycle.ts";
 import type { Limits, State } from "./machine/draft.ts";
 import { idSchema, keyOf, type TaskKey } from "./names.ts";
+import type { Check, Policy } from "./policy/policy.ts";
 import { agentOf } from "./task.ts";
 
-/** Their jobs belong to no cycle, and take none of the worker's slots. */
-export const BACKGROUND_QUEUES = ["gate-submit", "gate-notify", "gate-rescue", "gate-maintenance"] as const;
+/** Their jobs belong to no cycle, and take none of the worker's slots, except that a landing takes one for each trial. */
+export const BACKGROUND_QUEUES = [
+  "gate-submit",
+  "gate-land",
+  "gate-notify",
+  "gate-rescue",
+  "gate-maintenance",
+] as const;
 export type BackgroundQueue = (typeof BACKGROUND_QUEUES)[number];
 export type Queue = `gate-${Work}` | BackgroundQueue;
 
@@ -46,13 +53,16 @@ export const needsOf = ({ needs }: Route): string[] => needs.split(/(?<=\/)/);
 
 export const functionName = (kind: "check" | "agent", name: string): string => `${kind} "${name}"`;
 
+const functionsOf = (checks: Check[]): string[] =>
+  checks.flatMap(({ type, name }) => (type === "custom" ? functionName("check", name) : []));
+
+export const landingFunctionsOf = ({ qa, secops }: Policy): string[] => [
+  ...new Set(functionsOf([...qa, ...secops])),
+];
+
 /** The `custom` functions that a job calls. */
 export function functionsFor({ task, rules }: State, work: Work): string[] {
-  if (work !== "correct") {
-    return rules.policy[work].flatMap(({ type, name }) =>
-      type === "custom" ? functionName("check", name) : [],
-    );
-  }
+  if (work !== "correct") return functionsOf(rules.policy[work]);
   const agent = agentOf(task, rules.policy);
   return agent.type === "custom" ? [functionName("agent", agent.name)] : [];
 }
@@ -80,6 +90,10 @@ export function routeOf(state: State, cycle: Cycle, work: Work, { maxAttempts }:
 }
 
 /** Jobs that name no valid project share one group. */
-export function backgroundRoute(queue: BackgroundQueue, projectId: unknown): Route {
-  return { queue, needs: FLEET, group: idSchema.safeParse(projectId).data ?? "_" };
+export function backgroundRoute(queue: BackgroundQueue, projectId: unknown, functions: string[] = []): Route {
+  return {
+    queue,
+    needs: FLEET + functions.map(abilityFor).join(""),
+    group: idSchema.safeParse(projectId).data ?? "_",
+  };
 }

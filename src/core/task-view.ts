@@ -4,7 +4,7 @@ import { type TaskEvent, verdictFields } from "./events.ts";
 import { checkResultSchema, taskConcernSchema } from "./findings.ts";
 import { GATE_NAMES, gateSchema } from "./gates.ts";
 import type { Policy } from "./policy/policy.ts";
-import { agentOf, ORIGINS, STATUSES, type Task } from "./task.ts";
+import { agentOf, gateOf, ORIGINS, STATUSES, type Task } from "./task.ts";
 import { plural } from "./text.ts";
 
 const verdictSchema = z.object({ gate: gateSchema, round: z.number(), head: z.string(), ...verdictFields });
@@ -98,7 +98,9 @@ export const taskViewSchema = taskSummarySchema.extend({
   /** Results so far of a gate that has no verdict yet. */
   checks: z.array(checkResultSchema),
   verdicts: z.array(verdictSchema),
-  /** Corrections sent for merge conflicts. */
+  /** The commit by which the landing queue put the change on its base. */
+  landedAs: z.string().nullable(),
+  /** Corrections sent for merge conflicts and failed landings. */
   conflicts: z.number(),
   tokensUsed: z.number(),
   /** A submission through SQL is queued, so all of this is about to change. */
@@ -130,6 +132,7 @@ export function viewOf(
     description: task.description,
     agent: agentOf(task, policy).type,
     corrections: { qa: task.qaCorrections, secops: task.secopsCorrections },
+    landedAs: task.roundState.landedAs ?? null,
     conflicts: task.state.conflicts ?? 0,
     blocked: task.blockedOrigin && { origin: task.blockedOrigin, reason: task.blockedReason ?? "" },
     correction: (task.status !== "cancelled" && correction) || null,
@@ -144,7 +147,7 @@ export function viewOf(
 
 /** Whether the fleet has done all it can, so that the next move is the caller's. */
 export function needsCaller({ status, agent, submissionPending }: TaskView): boolean {
-  if (submissionPending || status === "awaiting_qa" || status === "awaiting_secops") return false;
+  if (submissionPending || gateOf({ status }) || status === "landing") return false;
   return status !== "awaiting_correction" || agent === "external";
 }
 

@@ -10,6 +10,7 @@ export const STATUSES = [
   "awaiting_correction",
   "held",
   "awaiting_user",
+  "landing",
   "merged",
   "blocked",
   "cancelled",
@@ -90,8 +91,24 @@ export interface RoundState {
   reused?: boolean;
   /** Who accepted the concerns. */
   acceptedBy?: string;
+  /** Set while the task is `landing`. */
+  landing?: Landing;
+  /** The commit by which the landing queue put the change on its base. */
+  landedAs?: string;
   /** The head, base or policy was recorded after the cap blocked the task, so no gate has seen them together. */
   unjudged?: boolean;
+}
+
+export interface Landing {
+  /** The branch, which names the queue. */
+  base: string;
+  by: string;
+  /** When `land` was last given. */
+  askedAt: string;
+  /** The commit of a recorded push that holds the change. */
+  pushing?: string;
+  /** Why the queue is paused. */
+  paused?: string;
 }
 
 export interface Waiver {
@@ -110,7 +127,7 @@ export interface TaskState {
   fixBranch?: string;
   /** The value of `tokensUsed` at the last `retry`, from which the budget counts. */
   budgetFrom?: number;
-  /** Corrections sent for merge conflicts, which neither gate counts. */
+  /** Corrections sent for merge conflicts and failed landings, which neither gate counts. */
   conflicts?: number;
   /** The time of the last `retry`. No run from before it is reused. */
   retriedAt?: string;
@@ -148,7 +165,7 @@ export function gateOf({ status }: Pick<Task, "status">): Gate | null {
 }
 
 export const hasPassed = ({ status }: Pick<Task, "status">): boolean =>
-  status === "awaiting_user" || status === "merged";
+  status === "awaiting_user" || status === "landing" || status === "merged";
 
 export const tipOf = ({ base, baseTip }: Pick<Revision, "base" | "baseTip">): string | null =>
   baseTip ?? base;

@@ -14,6 +14,11 @@ export function describeWait(state: State): string | null {
   if (task.blockedOrigin === "base")
     return `the base, to be mended: ${firstLine(task.blockedReason ?? "", 300)}`;
   if (task.status === "awaiting_user") return "a person, to take the change";
+  const { landing } = task.roundState;
+  if (landing?.paused)
+    return `the landing queue of ${landing.base}, which is paused: ${firstLine(landing.paused, 300)}`;
+  if (landing)
+    return landing.pushing ? `its push to ${landing.base}` : `the landing queue of ${landing.base}`;
   if (task.status === "blocked") {
     return `an operator, to retry, override or cancel: ${firstLine(task.blockedReason ?? "", 300)}`;
   }

@@ -1,5 +1,6 @@
+import { branchNameOf } from "../core/names.ts";
 import type { Policy } from "../core/policy/policy.ts";
-import type { Source, Task } from "../core/task.ts";
+import { hasPassed, type Source, type Task } from "../core/task.ts";
 import type { PullRequest } from "./forge.ts";
 
 /** Who acted, in the event log. */
@@ -14,8 +15,6 @@ export type ReconcileStep =
   | { type: "submit"; source: Source; reopen: boolean }
   | { type: "cancel"; reason: string }
   | { type: "merged"; head: string };
-
-export const branchNameOf = (ref: string): string => ref.replace(/^refs\/heads\//, "");
 
 /** The step that makes a task agree with its pull request, or null if it already does. */
 export function nextStep(
@@ -37,7 +36,7 @@ export function nextStep(
     return null;
   if (pull.target !== base) return cancel(`The pull request does not target ${base}.`);
   if (pull.state === "closed") return cancel("The pull request was closed.");
-  return current && task.status === "awaiting_user"
+  return current && hasPassed(task)
     ? { type: "merged", head: task.head }
     : cancel("The pull request was merged without a pass.");
 }

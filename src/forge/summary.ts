@@ -80,6 +80,7 @@ function stateAndTitleOf(task: TaskView, verdicts: Verdict[], findings: Finding[
         "waiting",
         `Held for a person, with ${plural(task.concerns.length, "concern")} about the tests`,
       ];
+    case "landing":
     case "merged":
     case "awaiting_user": {
       const waived = verdicts

@@ -1,4 +1,4 @@
-// Commits that are made here and never pushed. Each comes out the same on every worker, so its id can name a run.
+// Commits that are made here. Each comes out the same on every worker, so its id can name a run.
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
@@ -52,10 +52,26 @@ export async function mergeInto(
   { baseTip, head }: { baseTip: string; head: string },
   signal: AbortSignal,
 ): Promise<{ commit: string } | { conflicts: string[] }> {
-  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", baseTip, head];
+  const merge = await mergeTrees(repository, baseTip, head, signal);
+  if ("conflicts" in merge) return merge;
+  return {
+    commit: await commitTree(
+      repository,
+      { ...merge, parents: [baseTip, head], message: `Merge ${head}` },
+      signal,
+    ),
+  };
+}
+
+export async function mergeTrees(
+  repository: Repository,
+  onto: string,
+  head: string,
+  signal: AbortSignal,
+): Promise<{ tree: string } | { conflicts: string[] }> {
+  const args = ["merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", onto, head];
   try {
-    const tree = await askCache(repository, args, signal);
-    return { commit: await commitTree(repository, tree, [baseTip, head], `Merge ${head}`, signal) };
+    return { tree: await askCache(repository, args, signal) };
   } catch (error) {
     if (!(error instanceof ProgramError && error.exitCode === 1 && error.stdout)) throw error;
     return { conflicts: error.stdout.split("\0").slice(1).filter(Boolean) };
@@ -80,26 +96,36 @@ export async function commitEdits(
     await git(["read-tree", parent], call);
     await git(["update-index", "-z", "--index-info"], { ...call, stdin: lines.join("") });
     const tree = (await git(["write-tree"], call)).toString().trim();
-    return await commitTree(repository, tree, [parent], message, signal);
+    return await commitTree(repository, { tree, parents: [parent], message }, signal);
   } finally {
     rmSync(index, { force: true });
   }
 }
 
-async function commitTree(
+interface CommitContent {
+  tree: string;
+  parents: string[];
+  message: string;
+  /** Its date, unless a parent's is later. */
+  at?: string;
+  /** A name and an address, as git writes them. */
+  author?: string;
+}
+
+const COMMITTER = "gatefleet <gatefleet@localhost>";
+
+export async function commitTree(
   repository: Repository,
-  tree: string,
-  parents: string[],
-  message: string,
+  { tree, parents, message, at, author = COMMITTER }: CommitContent,
   signal: AbortSignal,
 ): Promise<string> {
   const times = await askCache(repository, ["log", "--no-walk", "--format=%ct", ...parents, "--"], signal);
-  const person = `gatefleet <gatefleet@localhost> ${Math.max(...times.split("\n").map(Number))} +0000`;
+  const seconds = Math.max(...times.split("\n").map(Number), at ? Math.floor(Date.parse(at) / 1000) : 0);
   const lines = [
     `tree ${tree}`,
     ...parents.map((id) => `parent ${id}`),
-    `author ${person}`,
-    `committer ${person}`,
+    `author ${author} ${seconds} +0000`,
+    `committer ${COMMITTER} ${seconds} +0000`,
   ];
   return askCache(
     repository,

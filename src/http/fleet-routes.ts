@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { approve, deny, listApprovals, reasonFields } from "../operations/actions.ts";
 import { listDeliveries, redeliver } from "../operations/deliveries.ts";
+import { listLanding, queuedTaskSchema } from "../operations/landing.ts";
 import { showProjects } from "../operations/projects.ts";
 import { taskResponse } from "./openapi.ts";
 import type { GuardedRoute } from "./route.ts";
@@ -48,6 +49,18 @@ function answering(name: "approve" | "deny", summary: string): GuardedRoute {
 }
 
 export const FLEET_ROUTES: GuardedRoute[] = [
+  {
+    method: "GET",
+    path: "/v1/queue",
+    name: "listQueue",
+    summary: "The tasks that are waiting to land, by project, base and position.",
+    permission: "read",
+    query: projectQuerySchema,
+    response: z.object({ queue: z.array(queuedTaskSchema) }),
+    handle: async ({ services, caller, projectId }) => ({
+      queue: await listLanding(services, caller, { projectId }),
+    }),
+  },
   {
     method: "GET",
     path: "/v1/approvals",

@@ -2,11 +2,12 @@ import { z } from "zod";
 import { eventSchema } from "../core/events.ts";
 import { gateSchema } from "../core/gates.ts";
 import { idSchema } from "../core/names.ts";
-import { TREES } from "../core/test-runs/report.ts";
+import { RUN_TREES } from "../core/test-runs/report.ts";
 import {
   accept,
   acceptFields,
   cancel,
+  land,
   override,
   overrideFields,
   reasonFields,
@@ -35,7 +36,7 @@ const logSchema = z.object({
   round: z.number(),
   gate: gateSchema,
   name: z.string(),
-  tree: z.enum(TREES),
+  tree: z.enum(RUN_TREES),
   /** Null for an agent, and for a run that is going on or was cut off. */
   outcome: z.string().nullable(),
   output: z.string(),
@@ -138,4 +139,5 @@ export const TASK_ROUTES: GuardedRoute[] = [
   action("override", "Waive the gate that holds one commit.", override, overrideFields),
   action("accept", "Pass a held commit, despite its concerns.", accept, acceptFields),
   action("reject", "Send a held or passed commit back to its agent.", reject, rejectFields),
+  action("land", "Queue a passed commit to land on its base.", land, acceptFields),
 ];

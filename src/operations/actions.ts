@@ -79,6 +79,13 @@ export const accept = onCommit(taskKeySchema.extend(acceptFields), ({ head, reas
   reason,
   by,
 }));
+export const land = onCommit(taskKeySchema.extend(acceptFields), ({ head, reason }, by) => ({
+  type: "land",
+  head,
+  reason,
+  by,
+}));
+
 export const reject = onCommit(taskKeySchema.extend(rejectFields), ({ head, reason }, by) => ({
   type: "reject",
   head,

@@ -1,6 +1,7 @@
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { TaskEvent } from "../core/events.ts";
 import type { Status } from "../core/task.ts";
+import { readLanding } from "../store/landing.ts";
 import { countTasks, countUnsettled } from "../store/overview.ts";
 import { getFleet } from "./overview.ts";
 import type { Caller } from "./permissions.ts";
@@ -31,6 +32,8 @@ function eventCounter(registry: Registry): (event: TaskEvent) => void {
   const rounds = counter("rounds", "Rounds opened.", "project");
   const verdicts = counter("verdicts", "Verdicts recorded.", "project", "gate", "verdict");
   const blocks = counter("blocks", "Times that a task was blocked.", "project", "origin");
+  const landed = counter("landed", "Changes that a landing queue put on their base.", "project");
+  const trials = counter("landing_trials", "Trials of a landing queue's commits.", "project", "outcome");
   // Without labels they start at zero, so an alert sees the first one.
   const takeovers = counter("takeovers", "Cycles taken over from a dead or silent worker.");
   const rescues = counter("rescues", "Cycles that the sweep rescued.");
@@ -50,6 +53,10 @@ function eventCounter(registry: Registry): (event: TaskEvent) => void {
     else if (event.type === "rescued") rescues.inc();
     else if (event.type === "deferred") retries.inc();
     else if (event.type === "blocked") blocks.inc({ project, origin: event.data.origin });
+    else if (event.type === "merged" && event.data.commit) landed.inc({ project });
+    // Each task in a trial has the event.
+    else if (event.type === "tested" && event.data.logs === event.taskId)
+      trials.inc({ project, outcome: event.data.outcome });
     else if (event.type === "verdict") {
       verdicts.inc({ project, gate: event.gate ?? "", verdict: event.data.verdict });
       for (const { name, outcome, durationMs } of event.data.checks) {
@@ -63,7 +70,8 @@ function eventCounter(registry: Registry): (event: TaskEvent) => void {
 async function measureFleet(services: Services, caller: Caller): Promise<Registry> {
   const { db } = services.store;
   const { workers, queues, sweep } = await getFleet(services, caller);
-  const [open, unsettled] = await Promise.all([
+  const [landing, open, unsettled] = await Promise.all([
+    readLanding(db, null),
     countTasks(db, null, OPEN_STATUSES, Number.MAX_SAFE_INTEGER),
     countUnsettled(db),
   ]);
@@ -80,6 +88,8 @@ async function measureFleet(services: Services, caller: Caller): Promise<Registr
   const tasks = gauge("open_tasks", "Tasks that have neither passed nor been cancelled.", "status");
   for (const { status, tasks: count } of open) tasks.set({ status }, count);
 
+  const queued = gauge("landing_tasks", "Tasks in each landing queue.", "project", "base", "state");
+  for (const { projectId: project, base, state } of landing) queued.inc({ project, base, state });
   const slots = gauge("slots", "The living workers' slots.", "state");
   for (const { running, concurrency } of [{ running: 0, concurrency: 0 }, ...workers]) {
     slots.inc({ state: "busy" }, running);

@@ -32,7 +32,7 @@ const TABLE = {
   /** Submitting one task's rejected change as another task starts its count of corrections again. */
   moveRejectedChange: { roles: ["admin"] },
   postResult: { roles: ["admin", "reporter"] },
-  /** Retry, cancel, override, accept and reject. */
+  /** Retry, cancel, override, accept, reject and land. */
   controlTask: { roles: ["admin"] },
   answerApproval: { roles: ["admin"] },
   /** Listing them too, since a receiver's URL may be a secret. */

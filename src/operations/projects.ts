@@ -73,6 +73,7 @@ function requireNoRepository(policy: Policy): void {
     policy.agent.type === "command" && "The command agent",
     policy.setup && "setup",
     policy.forge && "forge",
+    policy.land && "land",
   ].find(Boolean);
   if (needy) throw new GatefleetError("invalid", `${needy} needs a repository, but the project has none.`);
 }

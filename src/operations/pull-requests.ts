@@ -1,8 +1,7 @@
 import { Fault } from "../core/errors.ts";
-import { keyOf, type TaskKey } from "../core/names.ts";
+import { branchNameOf, keyOf, type TaskKey } from "../core/names.ts";
 import type { ForgeRepository } from "../forge/forge.ts";
 import { FORGES } from "../forge/forges.ts";
-import { branchNameOf } from "../forge/next-step.ts";
 import { type Summary, summaryOf, type SummaryState } from "../forge/summary.ts";
 import { pullNumberOf } from "../forge/task-id.ts";
 import { readPreviousHead, readSharing } from "../store/pull-requests.ts";

@@ -25,13 +25,14 @@ export const readFollowed = query((db, projectId: string, taskIds: string[]) => 
     .where(and(eq(tasks.projectId, projectId), isAnyOf(taskId, taskIds)));
 });
 
-/** Pull requests that have neither passed nor been cancelled. */
+/** Pull requests that the fleet has not finished with. */
 export const readUnfinished = query((db, projectId: string) => {
   const isOpen = inArray(status, [
     "awaiting_qa",
     "awaiting_secops",
     "awaiting_correction",
     "held",
+    "landing",
     "blocked",
   ]);
   return db

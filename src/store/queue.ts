@@ -71,7 +71,12 @@ export interface Quota {
 }
 
 export function backgroundJob(queue: BackgroundQueue, data: object, afterSeconds = 0): NewJob {
-  const route = routes.backgroundRoute(queue, "projectId" in data && data.projectId);
+  const { projectId, functions } = data as { projectId?: unknown; functions?: unknown };
+  const route = routes.backgroundRoute(
+    queue,
+    projectId,
+    Array.isArray(functions) ? functions.map(String) : [],
+  );
   return { route, data, startAfter: afterSeconds };
 }
 
@@ -144,10 +149,11 @@ export class JobQueue {
 
 const idOf = ({ id }: Job): string => id;
 
+/** Equal data means the same job, which is what a queue's policy goes by. */
+const singletonKeyOf = (data: object): string => JSON.stringify(data, Object.keys(data).toSorted());
+
 function toInsert({ id, route, data, startAfter }: NewJob) {
-  // Equal data means the same job, which is what a queue's policy goes by.
-  const singletonKey =
-    POLICIES[route.queue] === "standard" ? undefined : JSON.stringify(data, Object.keys(data).toSorted());
+  const singletonKey = POLICIES[route.queue] === "standard" ? undefined : singletonKeyOf(data);
   return { id, data, startAfter, singletonKey, group: { id: route.group, tier: route.needs } };
 }
 
@@ -246,7 +252,7 @@ export const stateOfCycleJob = sql<string | null>`(${build
 /** The data of a queue's queued and active jobs. */
 export const liveJobData = (queue: BackgroundQueue) =>
   build
-    .select({ data: sql<object>`${jobs.data}` })
+    .select({ data: sql<object>`${jobs.data}`.as("data") })
     .from(jobs)
     .where(and(eq(jobs.queue, queue), or(isQueued, isActive)));
 
@@ -257,6 +263,13 @@ export const removeStrayJobs = query(async (db) => {
   await db.delete(jobs).where(and(inArray(jobs.queue, routes.QUEUES), isQueued, isNull(needs)));
   await db.delete(jobs).where(and(inCycleQueue, isActive, not(isNamed)));
 });
+
+/** Removes the queued jobs that would do the same as this one. */
+export const removeTwins = query((db, { queue, data }: Job) =>
+  db
+    .delete(jobs)
+    .where(and(eq(jobs.queue, queue), isQueued, eq(jobs.singletonKey, singletonKeyOf(data ?? {})))),
+);
 
 /** Removes a queue's jobs that are due later than `seconds` from now. */
 export const removeLateJobs = query((db, queue: BackgroundQueue, seconds: number) =>

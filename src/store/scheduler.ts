@@ -8,6 +8,7 @@ import { Slots } from "./slots.ts";
 const BACKGROUND_SLOTS = 4096;
 const BACKGROUND_JOBS_PER_PROJECT = {
   "gate-submit": 128,
+  "gate-land": 32,
   "gate-notify": 32,
   "gate-rescue": 1,
   "gate-maintenance": 1,

@@ -1,6 +1,7 @@
 import { messageOf } from "../core/errors.ts";
 import { isUnavailable } from "../../db/errors.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
+import { findJoblessQueues } from "./landing.ts";
 import { backgroundJob, readBackgroundJobs, removeStrayJobs } from "./queue.ts";
 import type { Store } from "./store.ts";
 import * as sweeps from "./sweep-queries.ts";
@@ -10,7 +11,7 @@ const MAX_PROBLEMS = 100;
 
 export interface SweepReport {
   rescued: (TaskKey & { reason: string; action: string })[];
-  /** Submissions, notifications and ticks whose jobs were lost and are queued again. */
+  /** Submissions, landing queues, notifications and ticks whose jobs were lost and are queued again. */
   requeued: number;
   /** What the sweep could not handle, or removed as nonsense. */
   problems: string[];
@@ -38,8 +39,9 @@ export async function requeueAbandoned({ db, queue }: Store): Promise<number> {
 
 async function replaceLostJobs({ db, queue }: Store): Promise<number> {
   let replaced = 0;
-  for (const name of ["gate-submit", "gate-notify"] as const) {
-    const lost = (await sweeps.findJobless(db, name)).map(({ data }) => backgroundJob(name, data));
+  for (const name of ["gate-submit", "gate-land", "gate-notify"] as const) {
+    const found = await (name === "gate-land" ? findJoblessQueues(db) : sweeps.findJobless(db, name));
+    const lost = found.map(({ data }) => backgroundJob(name, data));
     if (lost.length > 0) await db.transaction((tx) => queue.enqueue(tx, lost));
     replaced += lost.length;
   }

@@ -8,6 +8,7 @@ import { keyOf, type TaskKey } from "../core/names.ts";
 import { gateOf, type Rules } from "../core/task.ts";
 import { deliveriesOf, notifyJobOf } from "./deliveries.ts";
 import { JobChanges } from "./job-changes.ts";
+import { landJobOf } from "./landing.ts";
 import type { Job } from "./queue.ts";
 import { unknownProject } from "./rules.ts";
 import { dueSignal, type Signal } from "./signals.ts";
@@ -87,6 +88,9 @@ export class TaskBatch {
       this.jobs.replace(old, after, isReport ? "completed" : "removed", context.limits);
       if (old?.attempt && !isReport) this.signals.add(`s ${old.jobId}`);
     }
+    const { landing } = after.task.roundState;
+    if (landing && landing.askedAt !== before?.task.roundState.landing?.askedAt)
+      this.jobs.addBackground([landJobOf({ projectId: key.projectId, base: landing.base }, latest.policy)]);
     this.jobs.addBackground(deliveries.map(notifyJobOf));
     this.rows.deliveries.push(...deliveries);
     this.rows.events.push(...after.events);

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { runCommandCheck, type TreeRunner } from "../../src/checks/command/index.ts";
+import { type CommandPolicy, runCommandCheck, type TreeRunner } from "../../src/checks/command/index.ts";
 import { runOnTree, type Target } from "../../src/checks/command/run-on-tree.ts";
 import { checkContextOf, type CheckScope } from "../../src/checks/scope.ts";
 import { timeLimitOf } from "../../src/checks/time-limit.ts";
@@ -27,15 +27,18 @@ export async function judgeByCommand(attempt: Attempt, check: CommandCheck): Pro
   const scope = attempt.openScope();
   const runs = new CommandRuns(attempt, check, scope);
   try {
-    return await runCommandCheck(
-      check,
-      attempt.shared.rules.policy,
-      checkContextOf(scope, scope.merged),
-      runs,
-    );
+    return await runCommandCheck(check, policyFor(attempt, check), checkContextOf(scope, scope.merged), runs);
   } finally {
     await runs.close();
   }
+}
+
+function policyFor({ shared: { rules, trial } }: Attempt, check: CommandCheck): CommandPolicy {
+  const { policy } = rules;
+  if (!trial) return policy;
+  // The check has just passed on this tip, unless it was skipped or met a different world. So the base needs no run.
+  const isGreen = trial.isBaseGreen && !check.paths && !check.network && policy.baseFailures === "block";
+  return { ...policy, baseFailures: isGreen ? "reject" : policy.baseFailures, isTrial: true };
 }
 
 /** The runs of one command check. Each is stored as it ends, and the base's is shared with every other task. */
@@ -117,7 +120,7 @@ class CommandRuns implements TreeRunner {
       else log.end(null);
       // What a worker lacks says nothing about the tree. And a pass that ends the check is stored as its result.
       const kept = report?.trouble?.kind === "no-program" ? undefined : report;
-      const isStored = target.tree !== "change" || !kept?.passed || runsTests(check);
+      const isStored = target.tree !== "change" || !kept?.passed || runsTests(check) || shared.trial;
       const subagent = attempt.announced ?? check.name;
       await Promise.all([
         target.tree === "change" && report?.passed && this.#passes?.save(target.commit, report),
@@ -136,10 +139,9 @@ class CommandRuns implements TreeRunner {
 
   #claimOf({ tree, commit }: Target): RunClaim {
     const { task } = this.#attempt.claim;
-    const owner =
-      tree === "base"
-        ? [task.baseBranch]
-        : [task.taskId, task.createdAt, task.round, this.#attempt.shared.gate, this.#check.name];
+    const { gate, trial } = this.#attempt.shared;
+    const occasion = trial ? [trial.number] : [task.taskId, task.createdAt, task.round];
+    const owner = tree === "base" ? [task.baseBranch] : [...occasion, gate, this.#check.name];
     return runClaimOf(this.#attempt, [tree, owner, [commit, ...inputsOf(this.#attempt, this.#check)]]);
   }
 }

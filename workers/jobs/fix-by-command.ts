@@ -2,12 +2,11 @@ import { type AgentRun, runCommandAgent } from "../../src/agents/command.ts";
 import { createMask } from "../../src/checks/mask.ts";
 import type { TimeLimit } from "../../src/checks/scope.ts";
 import type { Report } from "../../src/core/machine/inputs.ts";
-import { fixBranchesOf } from "../../src/core/names.ts";
+import { branchNameOf, fixBranchesOf } from "../../src/core/names.ts";
 import { tipOf } from "../../src/core/task.ts";
-import { branchNameOf } from "../../src/forge/next-step.ts";
 import { readChange } from "../../src/git/change.ts";
 import { mergeBase } from "../../src/git/pin.ts";
-import { chooseFixBranch, pushFix } from "../../src/git/push.ts";
+import { chooseFixBranch, pushCommit } from "../../src/git/push.ts";
 import { pinRevision } from "../../src/operations/submit.ts";
 import { readEvents } from "../../src/store/read-tasks.ts";
 import type { Attempt } from "../attempt.ts";
@@ -82,7 +81,7 @@ async function pushFenced(attempt: Attempt, commit: string) {
       ? { branch: movable, expected: task.head }
       : await chooseFixBranch(fix, fixBranchesOf(task), ownCommits);
     await attempt.report({ type: "fix", commit });
-    const outcome = await pushFix({ ...fix, ...target });
+    const outcome = await pushCommit({ ...fix, ...target, what: "the agent's fix" });
     if (movable || outcome !== "superseded") return { outcome, commit, branch: target.branch };
   }
 }

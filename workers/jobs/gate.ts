@@ -1,19 +1,25 @@
 import { finishJudgement } from "../../src/checks/results.ts";
 import { worstFault } from "../../src/core/errors.ts";
 import { type CheckResult, type Finding, judge } from "../../src/core/findings.ts";
-import { planGate } from "../../src/core/gate-plan.ts";
+import { type GateFacts, planGate } from "../../src/core/gate-plan.ts";
 import type { Report } from "../../src/core/machine/inputs.ts";
 import { needsTree } from "../../src/core/policy/policy.ts";
 import type { Attempt } from "../attempt.ts";
 import { RunningChecks } from "./running-checks.ts";
 
-/** Does what the gate's plan says, step by step, and returns the attempt's last report. */
 export async function runGate(attempt: Attempt): Promise<Report> {
+  await attempt.openChange();
+  const files = (await attempt.shared.change?.files()) ?? null;
+  return runChecks(attempt, { files, flaws: await openMerge(attempt) });
+}
+
+/** Does what the gate's plan says, step by step, and returns the attempt's last report. */
+export async function runChecks(
+  attempt: Attempt,
+  { files, flaws }: Pick<GateFacts, "files" | "flaws">,
+): Promise<Report> {
   const { job, shared } = attempt;
   const { task, gate, rules } = shared;
-  await attempt.openChange();
-  const files = (await shared.change?.files()) ?? null;
-  const flaws = await openMerge(attempt);
   const isSandboxed = job.context.services.config.sandbox === "bwrap";
   const facts = { gate, policy: rules.policy, task, files, flaws, isSandboxed };
   const checks = new RunningChecks(attempt);

@@ -18,17 +18,26 @@ export interface TreeRunner {
   runAhead(target: Target): void;
 }
 
+export interface CommandPolicy extends Pick<Policy, "baseFailures" | "weakenedTests" | "setup"> {
+  /** In a landing's trial, each change has been searched for weakened tests already. */
+  isTrial?: boolean;
+}
+
 /** Judges a change by a command, on as many trees as its plan asks for. `context.change` is the merge with the base's tip. */
 export async function runCommandCheck(
   check: CommandCheck,
-  policy: Pick<Policy, "baseFailures" | "weakenedTests" | "setup">,
+  policy: CommandPolicy,
   context: Pick<CheckContext, "change" | "signal" | "mask">,
   runner: TreeRunner,
 ): Promise<Judgement> {
   const { change, signal } = context;
-  const [edits, tampering] = runsTests(check)
-    ? await Promise.all([composeBaseTests(check, change, signal), findTampering(check.tests || [], context)])
-    : [];
+  const [edits, tampering] =
+    runsTests(check) && !policy.isTrial
+      ? await Promise.all([
+          composeBaseTests(check, change, signal),
+          findTampering(check.tests || [], context),
+        ])
+      : [];
   const facts: CommandFacts = {
     check,
     policy,

@@ -23,7 +23,7 @@ export function merged(draft: Draft, { head, baseTip }: InputOf<"merged">): void
   if (head !== task.head) return;
   if (task.status === "held")
     return cancel(draft, { by: BY_BASE, reason: "It was merged while it was held." });
-  if (task.status !== "awaiting_user") return;
+  if (task.status !== "awaiting_user" && task.status !== "landing") return;
   draft.record("merged", { baseTip });
   draft.finishWith("merged");
 }

@@ -1,26 +1,29 @@
 import { describeConcern, REJECTED_BY_PERSON } from "../findings.ts";
+import { hasPassed } from "../task.ts";
 import { firstLine } from "../text.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf } from "./inputs.ts";
-import { correct } from "./verdicts.ts";
+import { pass, refuseWhilePushing } from "./landing.ts";
+import { correct, forgetPass } from "./verdicts.ts";
 
 /** Passes a held commit. */
 export function accept(draft: Draft, { head, by, reason }: InputOf<"accept">): void {
   const { task } = draft;
   draft.requireHead(head);
-  if (task.status === "awaiting_user" && task.roundState.acceptedBy) return;
+  if (hasPassed(task) && task.roundState.acceptedBy) return;
   if (task.status !== "held")
     throw draft.refusal(`is ${task.status}, not held, so there is nothing to accept.`);
   draft.record("accepted", { by, reason });
   draft.updateRound({ acceptedBy: by });
-  draft.finishWith("awaiting_user");
+  pass(draft);
 }
 
 /** Sends a held or passed commit back to its agent. A person cannot cause an endless loop, so no cap counts this. */
 export function reject(draft: Draft, { head, by, reason }: InputOf<"reject">): void {
   const { task } = draft;
   draft.requireHead(head);
-  if (task.status !== "held" && task.status !== "awaiting_user")
+  refuseWhilePushing(draft);
+  if (!["held", "awaiting_user", "landing"].includes(task.status))
     throw draft.refusal(`is ${task.status}. Only a held or passed task can be rejected.`);
 
   const concerns = task.roundState.concerns ?? [];
@@ -34,7 +37,6 @@ export function reject(draft: Draft, { head, by, reason }: InputOf<"reject">): v
     reproduce: null,
   };
   draft.record("rejected", { by, reason });
-  draft.updateRound({ concerns: undefined, acceptedBy: undefined, warnings: undefined });
-  task.state = { ...task.state, waivers: undefined };
+  forgetPass(draft);
   correct(draft, "qa", words, Math.max(draft.rules.policy.maxCorrections - task.qaCorrections, 0));
 }

@@ -92,7 +92,7 @@ export class Draft implements State {
   }
 
   /** Sets a status in which the fleet has nothing to do. */
-  finishWith(status: "held" | "awaiting_user" | "merged" | "blocked" | "cancelled"): void {
+  finishWith(status: "held" | "awaiting_user" | "landing" | "merged" | "blocked" | "cancelled"): void {
     this.setStatus(status);
     this.cycle = null;
   }
@@ -101,7 +101,7 @@ export class Draft implements State {
   setStatus(status: Task["status"]): void {
     this.task.status = status;
     this.task.blockedOrigin = this.task.blockedReason = this.task.deadline = null;
-    this.updateRound({ approval: undefined, fault: undefined, blockedAt: undefined });
+    this.updateRound({ approval: undefined, fault: undefined, blockedAt: undefined, landing: undefined });
   }
 
   block(gate: Gate, origin: Origin, reason: string): void {

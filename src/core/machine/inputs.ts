@@ -1,4 +1,5 @@
 import type { FaultDetails } from "../errors.ts";
+import type { EventData } from "../events.ts";
 import type { CheckResult, Judgement } from "../findings.ts";
 import type { Gate } from "../gates.ts";
 import type { Revision, RoundState, Rules, Source } from "../task.ts";
@@ -44,6 +45,19 @@ export interface Sweep {
   seen?: { jobId: string | null; job: "gone" | "active" };
 }
 
+/** What a landing queue has done with one of its tasks. */
+export type LandingNews =
+  /** Without `trial`, it only carries check runs. */
+  | { type: "tested"; trial?: EventData<"tested"> }
+  | { type: "pushing"; commit: string }
+  | { type: "not_pushed" }
+  /** It has no `commit` if someone else merged the change. */
+  | { type: "landed"; baseTip: string; commit?: string }
+  /** `others` name what the base has taken in since the change passed. */
+  | { type: "clashed"; gate: Gate; checks: CheckResult[]; baseTip: string; others: string[] }
+  | { type: "unjudged"; reason: string }
+  | { type: "paused"; reason: string | null };
+
 /** Everything that can happen to a task. */
 export type Input =
   | Submit
@@ -59,6 +73,8 @@ export type Input =
   | ({ type: "cancel" } & Operator)
   | ({ type: "accept"; head: string } & Operator)
   | { type: "reject"; head: string; by: string; reason: string }
+  | ({ type: "land"; head: string } & Operator)
+  | { type: "landing"; round: number; head: string; news: LandingNews }
   | { type: "base_moved"; round: number; revision: Revision }
   | { type: "merged"; head: string; baseTip?: string }
   | { type: "override"; head: string; gate?: Gate; by: string; reason: string };

@@ -7,6 +7,8 @@ import { baseMoved, merged } from "./base.ts";
 import { accept, reject } from "./concerns.ts";
 import { type Context, Draft, type State } from "./draft.ts";
 import type { Input } from "./inputs.ts";
+import { hearFromQueue } from "./landing-news.ts";
+import { land } from "./landing.ts";
 import { cancel, override, retry } from "./operator.ts";
 import { answer, post } from "./parking.ts";
 import { release, sweep } from "./rescue.ts";
@@ -69,6 +71,10 @@ function apply(draft: Draft, input: Input): void {
       return accept(draft, input);
     case "reject":
       return reject(draft, input);
+    case "land":
+      return land(draft, input);
+    case "landing":
+      return hearFromQueue(draft, input);
     case "base_moved":
       return baseMoved(draft, input);
     case "merged":

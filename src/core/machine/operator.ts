@@ -2,11 +2,14 @@ import { GATE_NAMES } from "../gates.ts";
 import { gateOf } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Operator } from "./inputs.ts";
+import { land, refuseWhilePushing } from "./landing.ts";
 import { currentRules, isOtherChange, openRound, resetCounts } from "./rounds.ts";
 import { enterGate, sendCorrection, waive } from "./verdicts.ts";
 
 export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"retry">): void {
   const { task, cycle } = draft;
+  // It has passed. What is tried again is a queue that has paused.
+  if (task.status === "landing") return land(draft, { type: "land", head: task.head, by });
   const early = cycle?.dueAt && gateOf(task) ? cycle : null;
   const rules = currentRules(draft);
   // A submission may have come between the pin and this.
@@ -33,6 +36,7 @@ export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"r
 export function cancel(draft: Draft, { by, reason }: Operator): void {
   if (draft.task.status === "cancelled") return;
   if (draft.task.status === "merged") throw draft.refusal("is merged, so there is nothing to cancel.");
+  refuseWhilePushing(draft);
   const { blockedOrigin, blockedReason, roundState } = draft.task;
   const gate = blockedOrigin === "policy" && roundState.blockedAt;
   draft.updateRound({ cap: gate ? { gate, reason: blockedReason ?? "" } : undefined });

@@ -8,6 +8,7 @@ import { needsTree } from "../policy/policy.ts";
 import { agentOf, type Waiver } from "../task.ts";
 import { plural } from "../text.ts";
 import type { Draft } from "./draft.ts";
+import { pass } from "./landing.ts";
 
 export function enterGate(draft: Draft, gate: Gate): void {
   const waiver = draft.task.state.waivers?.find((candidate) => candidate.gate === gate);
@@ -25,8 +26,9 @@ function leaveGate(draft: Draft, gate: Gate): void {
   draft.updateRound({ results: undefined, correction: undefined, fix: undefined, delivered: undefined });
   if (gate === "qa") return enterGate(draft, "secops");
   const { concerns } = draft.task.roundState;
-  if (concerns) draft.record("held", { concerns: concerns.length }, null);
-  draft.finishWith(concerns ? "held" : "awaiting_user");
+  if (!concerns) return pass(draft);
+  draft.record("held", { concerns: concerns.length }, null);
+  draft.finishWith("held");
 }
 
 /** Ends a gate's run. The verdict follows from the results alone, whatever the worker made of them. */
@@ -59,14 +61,28 @@ function keepRemarks(draft: Draft, checks: CheckResult[]): void {
 }
 
 function reject(draft: Draft, { gate, attempt }: Cycle, checks: CheckResult[]): void {
-  const { task } = draft;
-  const { maxCorrections } = draft.rules.policy;
   const words = diagnose(gate, checks, mergedTip(draft, gate, checks));
   draft.record("verdict", { verdict: "changes_requested", checks, attempt: attempt ?? undefined });
   draft.updateRound({ results: undefined });
 
-  // A busy base is not the agent's fault, so conflicts have a count of their own.
-  const isConflict = checks[0]?.name === CHANGE_CHECK && words.findings[0]?.rule === MERGE_CONFLICT;
+  correctWithinCap(
+    draft,
+    gate,
+    words,
+    checks[0]?.name === CHANGE_CHECK && words.findings[0]?.rule === MERGE_CONFLICT,
+  );
+}
+
+/** Drops what a pass had to say, once that is taken back. */
+export function forgetPass(draft: Draft): void {
+  draft.updateRound({ concerns: undefined, acceptedBy: undefined, warnings: undefined });
+  draft.task.state = { ...draft.task.state, waivers: undefined };
+}
+
+/** Sends a correction, or blocks the task if none is left. A busy base is not the agent's fault, so conflicts have a count of their own. */
+export function correctWithinCap(draft: Draft, gate: Gate, words: Diagnosis, isConflict: boolean): void {
+  const { task } = draft;
+  const { maxCorrections } = draft.rules.policy;
   const sent = isConflict ? (task.state.conflicts ?? 0) : task[`${gate}Corrections`];
   if (sent >= maxCorrections) {
     const kind = isConflict ? " for conflicts" : "";

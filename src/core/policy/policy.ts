@@ -3,6 +3,7 @@ import { GATES } from "../gates.ts";
 import { refSchema } from "../names.ts";
 import { commandCheckSchema } from "./command.ts";
 import { forgeSchema, forgeVariables } from "./forge.ts";
+import { landSchema } from "./land.ts";
 import { reviewCheckSchema } from "./review.ts";
 import { guardCheckSchema, sarifCheckSchema, secretsCheckSchema } from "./scanners.ts";
 import { setupSchema } from "./setup.ts";
@@ -60,6 +61,7 @@ const fieldsSchema = z.strictObject({
   agent: agentSchema.default({ type: "external" }),
   notify: z.array(z.strictObject(webhookFields)).max(20).default([]),
   forge: forgeSchema.optional(),
+  land: landSchema.optional(),
 });
 export type Policy = z.infer<typeof fieldsSchema>;
 /** A policy as users write it, before the defaults are filled in. */

@@ -4,6 +4,9 @@ import type { Finding } from "../findings.ts";
 export const TREES = ["change", "base", "base-tests"] as const;
 export type Tree = (typeof TREES)[number];
 
+/** A check run's tree is one of those, or a commit of a landing queue. */
+export const RUN_TREES = [...TREES, "landing"] as const;
+
 /** The tests that one run had. A name is there once for each test that has it. */
 export interface Census {
   passed: string[];

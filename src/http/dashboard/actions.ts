@@ -49,11 +49,15 @@ export function taskActions(task: TaskView, heldBy: Gate | null): Html {
     </details>`;
   };
 
-  const retryable = status !== "merged" && (!gateOf(task) || task.waitingOn?.startsWith("a retry at"));
+  const retryable =
+    status !== "merged" &&
+    status !== "landing" &&
+    (!gateOf(task) || task.waitingOn?.startsWith("a retry at"));
   const thisHead = html`<input type="hidden" name="head" value="${head}" />`;
   return html`<div id="actions">
     ${status === "held" && action("accept", "Accept", `Pass ${shortCommit(head)}, despite its concerns.`, thisHead)}
-    ${(status === "held" || status === "awaiting_user") && action("reject", "Reject", `Send ${shortCommit(head)} back to its agent, with your reason.`, thisHead)}
+    ${status === "awaiting_user" && task.baseBranch && action("land", "Land", `Queue ${shortCommit(head)} to land on ${task.baseBranch}.`, thisHead)}
+    ${["held", "awaiting_user", "landing"].includes(status) && action("reject", "Reject", `Send ${shortCommit(head)} back to its agent, with your reason.`, thisHead)}
     ${retryable && action("retry", "Retry", `Judge ${shortCommit(head)} again, against the base as it stands now.`)}
     ${
       heldBy &&

@@ -13,6 +13,7 @@ export const STATUS_NAMES: Record<Status, string> = {
   awaiting_correction: "With the agent",
   held: "Held",
   awaiting_user: "Passed",
+  landing: "Landing",
   merged: "Merged",
   blocked: "Blocked",
   cancelled: "Cancelled",

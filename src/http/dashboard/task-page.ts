@@ -27,7 +27,7 @@ import {
   taskPath,
 } from "./parts.ts";
 
-const TROUBLE = new Set<TaskEvent["type"]>(["deferred", "taken_over", "rescued", "parked"]);
+const TROUBLE = new Set<TaskEvent["type"]>(["deferred", "taken_over", "rescued", "parked", "paused"]);
 
 const finding = (one: Finding): Html =>
   html`<li class="${one.severity}">
