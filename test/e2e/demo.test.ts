@@ -14,5 +14,9 @@ it("takes a faulty change through both rejections and a worker's death, whatever
   ]);
   const [, pid] = /kill -9 (\d+)/.exec(stderr);
   expect(stderr).toMatch(new RegExp(`Taken over: \\S+-${pid}-\\S+ died`));
+  expect(json).toMatchObject({ taskId: "discounts", status: "merged" });
+  expect(stderr).toMatch(
+    /kill -9 \d+, while it tests the two.*clashes with task discounts.*The agent made.*Landed as/s,
+  );
   expect(stderr + JSON.stringify(json)).not.toContain("ghp_");
 });

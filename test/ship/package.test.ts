@@ -44,7 +44,7 @@ it.each([
   shell(project, "npx tsc --strict --skipLibCheck --module nodenext --target es2022 --types node engine.ts");
   expect(shell(project, "node engine.js", env)).toBe("awaiting_user invalid\n");
   expect(shell(project, "npx gatefleet status", env)).toMatch(/shop +42 +awaiting_user/);
-  expect(shell(project, "npx gatefleet demo")).toContain("awaiting_user");
+  expect(shell(project, "npx gatefleet demo")).toContain("shop/receipts: merged");
 
   const token = shell(project, "npx gatefleet token create --role viewer", env).trim();
   const server = startProcess([join(project, "node_modules/.bin/gatefleet"), "up", "--port", "0"], { env });

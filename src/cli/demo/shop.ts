@@ -13,6 +13,10 @@ const edit = (path, change) => writeFileSync(path, change(readFileSync(path, "ut
 if (correction.gate === "qa" && correction.diagnosis.includes("takes ten percent off")) {
   edit("price.mjs", (text) => text.replace("total - percent", "total * (1 - percent / 100)"));
 }
+if (correction.diagnosis.includes("clashes with task discounts")) {
+  // map passes the index too, which price now takes for a discount.
+  edit("receipt.mjs", (text) => text.replace("map(price)", "map((items) => price(items))"));
+}
 if (correction.gate === "secops") {
   for (const { path, line } of correction.findings) {
     const fromEnvironment = (text, index) => (index + 1 === line ? text.replace(/".*"/, "process.env.API_TOKEN") : text);
@@ -34,6 +38,13 @@ test("adds up a basket", async () => {
 });
 `;
 
+const RECEIPT_TEST = `import assert from "node:assert/strict";
+import test from "node:test";
+import { receipt } from "./receipt.mjs";
+
+test("lists each basket", () => assert.deepEqual(receipt([[20], [100]]), [20, 100]));
+`;
+
 export const POLICY = {
   qa: [
     { name: "guard", type: "guard" },
@@ -48,9 +59,7 @@ export const POLICY = {
   agent: { type: "command", run: "node agent.mjs", network: false },
 };
 
-export const BRANCH = "discounts";
-
-/** Builds a repository whose branch `discounts` has a wrong formula and a made-up token. */
+/** Builds a repository whose branch `discounts` has a wrong formula and a made-up token. `receipts` is sound, but not beside it. */
 export async function buildShop(path: string): Promise<void> {
   const run = (...args: string[]) =>
     git(args, { cwd: path, config: { "user.name": "demo", "user.email": "demo@example.com" } });
@@ -70,11 +79,18 @@ export async function buildShop(path: string): Promise<void> {
     "price.test.mjs": TEST,
     "agent.mjs": AGENT,
   });
-  await run("switch", "--create", BRANCH);
+  await run("switch", "--create", "discounts");
   await commit("Add discounts", {
     "price.mjs": `export function price(items, percent = 0) {\n  const total = ${sum};\n  return total - percent;\n}\n`,
     "price.test.mjs": `${TEST}\ntest("takes ten percent off", () => assert.equal(price([20, 30], 10), 45));\n`,
     "coupons.mjs": `export const apiToken = "${token}";\n`,
   });
-  await run("switch", "main");
+  await run("switch", "--create", "receipts", "main");
+  await commit("Add receipts", {
+    "receipt.mjs":
+      'import { price } from "./price.mjs";\n\nexport const receipt = (baskets) => baskets.map(price);\n',
+    "receipt.test.mjs": RECEIPT_TEST,
+  });
+  // gatefleet never pushes to a branch that is checked out.
+  await run("switch", "--detach");
 }
