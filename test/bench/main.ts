@@ -5,6 +5,7 @@ import { sql } from "./harness.ts";
 
 const BENCHMARKS = [
   "installed",
+  "landing",
   "peers",
   "overhead",
   "takeover",
