@@ -15,8 +15,11 @@ const FOLLOW_MS = 250;
 
 type Entry = Awaited<ReturnType<typeof getLogs>>[number];
 
-const headingOf = ({ round, gate, name }: Entry) =>
-  paint("bold", `== Round ${round}, ${GATE_NAMES[gate]}: ${name}`);
+const headingOf = ({ round, gate, name, tree }: Entry) =>
+  paint(
+    "bold",
+    `== Round ${round}, ${GATE_NAMES[gate]}: ${name}${tree === "landing" ? ", while landing" : ""}`,
+  );
 
 export async function logs(
   projectId: string,

@@ -40,7 +40,7 @@ add("run", "gate one local change", async () => (await import("./run/index.ts"))
   .option("--quiet", "do not show what the checks print");
 add(
   "demo",
-  "take a faulty change through both gates, killing a worker",
+  "take a faulty change through both gates and land two that clash, killing workers",
   async () => (await import("./demo/index.ts")).demo,
 );
 add("init", "write a gatefleet.yaml that fits this repository", async () => (await import("./init.ts")).init)

@@ -93,6 +93,23 @@ describe("a landing queue", () => {
     expect(tasks[4].correction.diagnosis).toContain("where it clashes with task c.");
   });
 
+  it("gives a command agent the tip that it must merge, and with auto lands its fix", async () => {
+    const agent = {
+      type: "command",
+      network: false,
+      run: "git merge -q origin/main; echo both > shared.txt; git add -A",
+    };
+    const shop = await openLanding({ policy: { agent } });
+    const auto = () =>
+      shop.fleet.setProject({ ...shop.project, policy: { ...shop.project.policy, land: { auto: true } } });
+    await shop.queue({ a: { "shared.txt": "a\n" }, b: { "shared.txt": "b\n" } }, auto);
+    expect(await shop.ends("a", "b")).toMatchObject([
+      { status: "merged" },
+      { status: "merged", round: 2, conflicts: 1 },
+    ]);
+    expect(shop.remote("show", "main:shared.txt")).toBe("both");
+  });
+
   it("squashes onto the true merge, keeps the author and the words, and reverts nothing", async () => {
     const shop = await openLanding({ policy: { land: { method: "squash" } } });
     shop.work.commitOn("a", { draft: "" });

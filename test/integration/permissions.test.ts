@@ -32,6 +32,7 @@ const BY_PROJECT = [
   [submit, ["admin", "agent"], { head: "v1" }],
   [postResult, ["admin", "reporter"], { name: "ci", head: "v1", outcome: "passed" }],
   [actions.retry, ADMIN],
+  [actions.land, ADMIN, { head: "v1" }],
   [actions.accept, ADMIN, { head: "v1" }],
   [actions.reject, ADMIN, { head: "v1", reason: "No." }],
   [actions.override, ADMIN, { head: "v1", reason: "Why not." }],

@@ -56,6 +56,8 @@ const steps = fc.array(
     step(1, { do: is("set_policy"), rules: variant }),
     step(3, { do: is("retry", "cancel", "override", "override", "answer", "lose_row"), head }),
     step(3, { do: is("accept", "reject", "merged", "base_moved", "retry_on_tip"), head, tip: variant }),
+    step(3, { do: is("land"), head }),
+    step(3, { do: is("landing"), news: is("pushing", "not_pushed", "paused", "clashed", "unjudged") }),
     step(4, { do: is("repeat"), age: fc.nat(12) }),
   ),
   { minLength: 20, maxLength: 200, size: "max" },
@@ -164,6 +166,12 @@ function play(script) {
         const revision = { head, base, baseTip: `tip-${step.tip}`, baseBranch, branch: null };
         return { type: step.do === "base_moved" ? step.do : "retry", round, revision, by: "test" };
       }
+      case "landing": {
+        const { head, round } = state?.task ?? {};
+        const checks = [{ name: "tests", outcome: "failed", findings: [] }];
+        const details = { commit: "stack", reason: "Why.", gate: "qa", checks, baseTip: "tip-9", others: [] };
+        return { type: "landing", head, round, news: { type: step.news, ...details } };
+      }
       case "repeat":
         return inputs.at(-1 - step.age) ?? { type: "sweep" };
       default:
@@ -208,7 +216,7 @@ function checkStep(before, input, { task, cycle, rules }, events, waived) {
   expect(task.waitingOn === null).toBe(["cancelled", "merged"].includes(task.status));
 
   // Never a false pass: every check has passed this very head, base and policy, or its gate was waived for them.
-  const hasPassed = ["awaiting_user", "merged"].includes(task.status);
+  const hasPassed = ["awaiting_user", "landing", "merged"].includes(task.status);
   for (const gate of hasPassed || task.status === "held" ? ["qa", "secops"] : []) {
     const { data } = verdicts.findLast((verdict) => verdict.gate === gate);
     const findings = [{ message: subjectOf(task) }];
@@ -227,6 +235,11 @@ function checkStep(before, input, { task, cycle, rules }, events, waived) {
       round: task.round,
     });
 
+  // Only `land` queues a task, and nobody is told that a recorded push will not happen.
+  expect(task.roundState.landing !== undefined).toBe(task.status === "landing");
+  if (task.status === "landing" && before.task.status !== "landing") expect(input.type).toBe("land");
+  if (before?.task.roundState.landing?.pushing) expect(["cancel", "reject"]).not.toContain(input.type);
+
   // Never paid twice: a result that was recorded is not asked for again.
   if (input.type === "claim" && cycle.step === "in_progress") {
     const recorded = task.roundState.results?.filter(({ outcome }) => outcome !== "broken") ?? [];
@@ -234,7 +247,10 @@ function checkStep(before, input, { task, cycle, rules }, events, waived) {
   }
 
   // One verdict for each gate and round, and only from the attempt that holds the cycle.
-  const sentBack = events.findLast(({ type }) => type === "rejected")?.seq ?? 0;
+  const sentBack =
+    events.findLast(
+      ({ type, data }) => type === "rejected" || data.landing || data.reason?.includes("not land"),
+    )?.seq ?? 0;
   const judged = verdicts
     .filter(({ data, seq }) => data.verdict !== "overridden" && seq > sentBack)
     .map(({ gate }) => gate);
@@ -250,7 +266,10 @@ function checkStep(before, input, { task, cycle, rules }, events, waived) {
       .slice(lifted + 1)
       .filter(
         (event) =>
-          event.type === "correction" && event.gate === gate && events[event.seq - 2].type !== "rejected",
+          event.type === "correction" &&
+          event.gate === gate &&
+          events[event.seq - 2].type !== "rejected" &&
+          !events[event.seq - 2].data.landing,
       );
     expect(task[`${gate}Corrections`]).toBe(sent.length);
     expect(sent.length).toBeLessThanOrEqual(CAP);
@@ -282,6 +301,8 @@ it("keeps its promises under repeated, late and reordered inputs", () => {
     "accepted",
     "rejected",
     "merged",
+    "landing",
+    "pushing",
     "base",
     "policy",
     "infra",

@@ -51,6 +51,8 @@ function sendBack(draft: Draft, base: string, news: LandingNews & { type: "clash
   const note = `It could not land on ${base}${others.length > 0 ? clash : ""}.`;
   draft.record("verdict", { verdict: "changes_requested", checks, note, landing: true }, gate);
   forgetPass(draft);
+  // The agent's checkout must have the tip that it is asked to merge.
+  draft.task.baseTip = baseTip;
   const reason = `It could not land on ${base}. ${words.reason}`;
   correctWithinCap(draft, gate, { ...words, reason, diagnosis: `${note}\n\n${words.diagnosis}` }, true);
 }

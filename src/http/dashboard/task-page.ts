@@ -206,8 +206,11 @@ export async function taskLogs(request: GuardedRequest): Promise<Html> {
   });
   if (logs.length === 0) return html`<p class="dim">Nothing was printed, or the logs have expired.</p>`;
   return html`${logs.map(
-    ({ gate, name, output, at }) =>
-      html`<h3>${GATE_NAMES[gate]}: ${name} <span class="dim">${clock(at)}</span></h3>
+    ({ gate, name, tree, output, at }) =>
+      html`<h3>
+          ${GATE_NAMES[gate]}: ${name}
+          <span class="dim">${tree === "landing" && "while landing, "}${clock(at)}</span>
+        </h3>
         <pre tabindex="0">${stripVTControlCharacters(output)}</pre>`,
   )}`;
 }
