@@ -131,6 +131,17 @@ describe("a landing queue", () => {
     ]);
   });
 
+  it("does not land a reverted change again when it is submitted under a new policy", async () => {
+    const shop = await openLanding({ policy: { land: { auto: true, method: "squash" } } });
+    await shop.submit("a", { a: "" });
+    await shop.ends("a");
+    const revert = shop.pushToMain({ a: null });
+    await shop.fleet.setProject({ ...shop.project, policy: { ...shop.project.policy, maxCorrections: 5 } });
+    await shop.fleet.submit({ ...shop.key("a"), head: "a" });
+    expect(await shop.ends("a")).toMatchObject([{ status: "merged", round: 1 }]);
+    expect(shop.remote("rev-parse", "main")).toBe(revert);
+  });
+
   it("sends no change back for a test that fails the first two times on every tree", async () => {
     const seen = new Map();
     let isFlaky = false;

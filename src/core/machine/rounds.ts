@@ -42,7 +42,9 @@ export function submit(draft: Draft, input: Submit): void {
   const known = revision.head === task.head || (source === "run" && revision.head === task.state.submitted);
   // A base that has moved reopens nothing, except for `run`, which always asks about the tip that it sees.
   const sameTip = source !== "run" || tipOf(revision) === tipOf(task);
-  const same = known && sameTip && revision.baseBranch === task.baseBranch && rules.id === task.rulesId;
+  // A new policy has nothing to say about what has landed, and must not land it again after a revert.
+  const sameRules = rules.id === task.rulesId || (task.status === "merged" && source !== "run");
+  const same = known && sameTip && sameRules && revision.baseBranch === task.baseBranch;
   task.state = { ...task.state, ticket, submitted: revision.head };
   if (input.again) task.state.retriedAt = draft.context.now;
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
