@@ -1,5 +1,5 @@
 import { parseAddress } from "./api/address.ts";
-import { ApiClient } from "./api/client.ts";
+import { ApiClient, type ApiLimits } from "./api/client.ts";
 import { putComment } from "./api/comment.ts";
 import { putCommitStatus } from "./api/commit-status.ts";
 import { readToken } from "./api/credentials.ts";
@@ -8,7 +8,7 @@ import { listApprovers } from "./api/reviews.ts";
 import { hmacVerifier, payloadOf, readPullRequestEvent } from "./api/webhook.ts";
 import type { Forge } from "./forge.ts";
 
-const PAGE_SIZE = { parameter: "limit", items: 50 };
+const LIMITS: ApiLimits = { pageSize: { parameter: "limit", items: 50 } };
 /** `edited` includes a change of the target branch. */
 const EVENTS = new Map([
   ["pull_request", ["opened", "reopened", "closed", "edited", "synchronized"]],
@@ -21,7 +21,7 @@ export const gitea: Forge = {
 
   open(repo, settings, signal) {
     const address = gitea.addressOf(repo, settings);
-    const client = new ApiClient(address, readToken(address, settings), PAGE_SIZE, signal);
+    const client = new ApiClient(address, readToken(address, settings), LIMITS, signal);
     return {
       readPullRequest: (number) => readPullRequest(client, number),
       listPullRequests: (state) => listPullRequests(client, { state, sort: "recentupdate" }),

@@ -4,26 +4,28 @@ import type { Remote } from "../../git/types.ts";
 import type { Address } from "../forge.ts";
 import type { Credentials } from "./credentials.ts";
 import { type ApiRequest, request, RequestRefused } from "./request.ts";
+import type { WritePace } from "./write-queue.ts";
 
 const MAX_PAGES = 1000;
 
-/** The query parameter that sets the size of a page, and the size to ask for. */
-interface PageSize {
-  parameter: string;
-  items: number;
+/** How a kind of forge wants to be called. */
+export interface ApiLimits {
+  /** The query parameter that sets the size of a page, and the size to ask for. */
+  pageSize: { parameter: string; items: number };
+  writePace?: WritePace;
 }
 
 /** Calls one repository's part of a forge's API. Paths are relative to `/repos/OWNER/NAME`. */
 export class ApiClient {
   readonly #address: Address;
   readonly #credentials: Credentials;
-  readonly #pageSize: PageSize;
+  readonly #limits: ApiLimits;
   readonly #signal: AbortSignal | undefined;
 
-  constructor(address: Address, credentials: Credentials, pageSize: PageSize, signal?: AbortSignal) {
+  constructor(address: Address, credentials: Credentials, limits: ApiLimits, signal?: AbortSignal) {
     this.#address = address;
     this.#credentials = credentials;
-    this.#pageSize = pageSize;
+    this.#limits = limits;
     this.#signal = signal;
   }
 
@@ -58,7 +60,7 @@ export class ApiClient {
     schema: z.ZodType<Item[]>,
     query: Record<string, string> = {},
   ): AsyncGenerator<Item> {
-    const { parameter, items } = this.#pageSize;
+    const { parameter, items } = this.#limits.pageSize;
     // The Link header's URL is not followed, because a forge behind a proxy may name a wrong host in it.
     for (let [page, seen] = [1, 0]; page <= MAX_PAGES; page++) {
       const search = new URLSearchParams({ ...query, [parameter]: String(items), page: String(page) });
@@ -90,6 +92,7 @@ export class ApiClient {
       path: `/repos/${repository}${path}`,
       body,
       credentialId: credentials.id,
+      writePace: this.#limits.writePace,
       signal: this.#signal,
     };
     const token = await credentials.token();

@@ -9,7 +9,7 @@ import { request } from "./request.ts";
 const LOGIN_TTL_MS = 45 * 60_000;
 
 export interface Credentials {
-  /** Identifies the credentials, and holds no secret. */
+  /** Credentials with the same id share a rate limit. It holds no secret. */
   id: string;
   token(): Promise<string>;
   /** Gets a new token in place of one that the forge refused. A fixed token has no such method. */

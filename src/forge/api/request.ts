@@ -2,8 +2,9 @@ import { LRUCache } from "lru-cache";
 import type { z } from "zod";
 import { Fault, messageOf } from "../../core/errors.ts";
 import { readRetryAfter } from "../../core/retry-after.ts";
-import { firstLine } from "../../core/text.ts";
 import { startTimeLimit } from "../../process/time-limit.ts";
+import { readComplaint } from "./complaint.ts";
+import { type WritePace, WriteQueue } from "./write-queue.ts";
 
 const TIMEOUT_SECONDS = 30;
 /** What GitHub asks for when a rate limit names no time. */
@@ -17,6 +18,8 @@ export interface ApiRequest {
   token: string;
   /** Rate limits and cached answers are kept under this id, which holds no secret. */
   credentialId: string;
+  /** With a pace, a write waits for its turn among all that share its rate limit. */
+  writePace?: WritePace;
   signal?: AbortSignal;
 }
 
@@ -44,22 +47,40 @@ const answers = new LRUCache<string, Answer & { etag: string }>({
   sizeCalculation: ({ text }, key) => text.length + key.length,
 });
 const pausedUntilMs = new Map<string, number>();
+const writeQueues = new LRUCache<string, WriteQueue>({ max: 5000 });
+
+const scopeOf = ({ credentialId, apiUrl }: ApiRequest) => `${credentialId} ${apiUrl}`;
 
 /** Calls the forge's API. Every failure is a Fault, and no message holds a credential. */
 export async function request<Schema extends z.ZodType>(call: ApiRequest, schema: Schema) {
-  const { text, ...rest } = await send(call);
+  const { text, ...rest } = await sendInTurn(call);
   try {
-    return { data: schema.parse(JSON.parse(text)), ...rest };
+    return { data: schema.parse(text === "" ? undefined : JSON.parse(text)), ...rest };
   } catch {
     throw new Fault(`${describe(call)} got an answer that is not the API's. Check forge.type and forge.url.`);
   }
 }
 
+function sendInTurn(call: ApiRequest): Promise<Answer> {
+  if (call.method === "GET" || !call.writePace) return send(call);
+  const queue = writeQueues.get(scopeOf(call)) ?? new WriteQueue(call.writePace);
+  writeQueues.set(scopeOf(call), queue);
+  return queue.run(
+    () => send(call),
+    () => refuseWhilePaused(call),
+    call.signal,
+  );
+}
+
+function refuseWhilePaused(call: ApiRequest): void {
+  const pausedSeconds = Math.ceil(((pausedUntilMs.get(scopeOf(call)) ?? 0) - Date.now()) / 1000);
+  if (pausedSeconds > 0) throw rateLimited(call, pausedSeconds);
+}
+
 async function send(call: ApiRequest): Promise<Answer> {
   const { apiUrl, method, path, body, token, signal } = call;
-  const scope = `${call.credentialId} ${apiUrl}`;
-  const pausedSeconds = Math.ceil(((pausedUntilMs.get(scope) ?? 0) - Date.now()) / 1000);
-  if (pausedSeconds > 0) throw rateLimited(call, pausedSeconds);
+  const scope = scopeOf(call);
+  refuseWhilePaused(call);
 
   const known = method === "GET" ? answers.get(scope + path) : undefined;
   const timeout = new AbortController();
@@ -124,12 +145,14 @@ function rateLimited(call: ApiRequest, retryAfterSeconds: number): Fault {
 
 function failure(call: ApiRequest, { status, headers }: Response, text: string): Fault {
   // Gitea quotes an unknown token in its message, so the token is masked.
-  const said = /"message":\s*"((?:[^"\\]|\\.)+)"/.exec(text.replaceAll(call.token, "***"))?.[1];
-  const reason = `${describe(call)} was answered ${status}${said ? ` (${firstLine(said, 200)})` : ""}.`;
+  const said = readComplaint(text.replaceAll(call.token, "***"));
+  const reason = `${describe(call)} was answered ${status}${said ? ` (${said})` : ""}.`;
   if (status >= 500 || status === 408) {
     const retryAfterSeconds = readRetryAfter(headers.get("retry-after"), Date.now());
     return new Fault(reason, { transient: true, retryAfterSeconds });
   }
+  // It is the request that the forge objects to, not the credentials.
+  if (status === 422) return new RequestRefused(reason, status);
   const advice =
     status < 400
       ? "The repository or the forge has moved: set the project again with its new URL."

@@ -25,11 +25,11 @@ export function readApp(
 ): Credentials {
   const pem = readVariable(privateKeyEnv);
   const appKey = `${digest(pem)} ${id}`;
-  const credentialId = `${appKey} ${repository}`;
+  const [owner = "", name = ""] = repository.split("/");
 
   async function loadAuth(): Promise<AppAuth> {
     const library = await import("@octokit/auth-app");
-    const key = `${credentialId} ${apiUrl}`;
+    const key = `${appKey} ${repository} ${apiUrl}`;
     const auth =
       auths.get(key) ??
       library.createAppAuth({
@@ -60,14 +60,14 @@ export function readApp(
 
   async function installationToken(refresh: boolean): Promise<string> {
     const auth = await loadAuth();
-    const repositoryNames = repository.split("/").slice(1);
-    const { token, expiresAt } = await auth({ type: "installation", repositoryNames, refresh });
+    const { token, expiresAt } = await auth({ type: "installation", repositoryNames: [name], refresh });
     const expiresSoon = Date.parse(expiresAt) - Date.now() < MIN_TOKEN_LIFE_MS;
     return expiresSoon && !refresh ? installationToken(true) : token;
   }
 
   return {
-    id: credentialId,
+    // GitHub limits an installation, and an App has one for each account.
+    id: `${appKey} ${owner.toLowerCase()}`,
     token: () => installationToken(false),
     renewToken: () => installationToken(true),
     login: () =>

@@ -1,5 +1,5 @@
 import { parseAddress } from "../api/address.ts";
-import { ApiClient } from "../api/client.ts";
+import { ApiClient, type ApiLimits } from "../api/client.ts";
 import { putComment } from "../api/comment.ts";
 import { putCommitStatus } from "../api/commit-status.ts";
 import { readToken } from "../api/credentials.ts";
@@ -10,7 +10,11 @@ import type { Forge } from "../forge.ts";
 import { readApp } from "./app.ts";
 import { putCheckRun } from "./check-run.ts";
 
-const PAGE_SIZE = { parameter: "per_page", items: 100 };
+const LIMITS: ApiLimits = {
+  pageSize: { parameter: "per_page", items: 100 },
+  // GitHub asks for a second between writes when there are many, and allows 80 in a minute: the burst and 60 more.
+  writePace: { burst: 20, intervalMs: 1000 },
+};
 /** `edited` includes a change of the target branch. */
 const EVENTS = new Map([
   ["pull_request", ["opened", "reopened", "closed", "edited", "synchronize"]],
@@ -30,7 +34,7 @@ export const github: Forge = {
   open(repo, settings, signal) {
     const address = github.addressOf(repo, settings);
     const credentials = settings.app ? readApp(address, settings.app) : readToken(address, settings);
-    const client = new ApiClient(address, credentials, PAGE_SIZE, signal);
+    const client = new ApiClient(address, credentials, LIMITS, signal);
     // Only an App may write a check run.
     const putStatus = settings.app ? putCheckRun : putCommitStatus;
     return {
