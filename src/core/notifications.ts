@@ -10,16 +10,26 @@ export interface Notification {
   data: Omit<TaskView, "submissionPending"> & { seq: number };
 }
 
-/** What the outside is told of a transition: a new status, a new head, a question for a person, or a paused landing. */
+/** What the outside is told of: a new status, a new head, a question for a person, or a paused landing. */
+export function notificationTypeOf(before: Task | undefined, { task, events }: Transition): string | null {
+  const { approval } = task.roundState;
+  if (approval && approval.id !== before?.roundState.approval?.id) return "task.approval_requested";
+  if (events.some(({ type }) => type === "paused")) return "task.landing_paused";
+  const moved = task.status !== before?.status || task.round !== before.round || task.head !== before.head;
+  return moved ? `task.${task.status}` : null;
+}
+
+/** A forge also shows that a pause has ended, and the landed commit, which may be known only after the merge. */
+export function changesLanding(before: Task | undefined, { roundState }: Task): boolean {
+  const was = before?.roundState;
+  return roundState.landing?.paused !== was?.landing?.paused || roundState.landedAs !== was?.landedAs;
+}
+
 export function notificationOf(
-  before: Task | undefined,
+  type: string,
   { task, rules, events }: Transition,
   latestRulesId: string,
-): Notification | null {
-  const asked = task.roundState.approval && task.roundState.approval.id !== before?.roundState.approval?.id;
-  const moved = task.status !== before?.status || task.round !== before.round || task.head !== before.head;
-  const paused = events.some(({ type }) => type === "paused");
-  if (!moved && !asked && !paused) return null;
+): Notification {
   const surroundings = {
     policy: rules.policy,
     verdicts: verdictsIn(events),
@@ -28,7 +38,7 @@ export function notificationOf(
   };
   const { submissionPending: _, ...view } = viewOf(task, surroundings);
   return {
-    type: `task.${asked ? "approval_requested" : paused ? "landing_paused" : task.status}`,
+    type,
     timestamp: new Date(events[0]?.at ?? task.updatedAt).toISOString(),
     data: { ...view, seq: task.seq },
   };

@@ -21,6 +21,7 @@ export interface Forge {
 
 /** One repository on a forge, with the credentials for it. */
 export interface ForgeRepository {
+  readonly address: Address;
   readPullRequest(number: number): Promise<PullRequest>;
   /** The most recently updated come first. Pages are fetched as they are needed. */
   listPullRequests(state: "open" | "closed"): AsyncIterable<PullRequest>;
@@ -30,6 +31,12 @@ export interface ForgeRepository {
   putStatus(commit: string, name: string, summary: Summary): Promise<void>;
   /** Creates or updates a project's one comment on a pull request. */
   putComment(number: number, projectId: string, summary: Summary): Promise<void>;
+  setState(number: number, state: "open" | "closed"): Promise<void>;
+  /**
+   * Shows an open pull request as merged by a commit of its base. False if the repository does not allow that.
+   * A forge without this method does it by itself, once the base contains the head.
+   */
+  markMerged?(number: number, commit: string): Promise<boolean>;
   /** The Authorization header for git, or undefined if the URL must not get the forge's credentials. */
   gitAuthorization(url: string): Remote["authorization"];
 }

@@ -14,18 +14,21 @@ export type PullRequestTask = Pick<Task, "taskId" | "status" | "head" | "baseBra
 export type ReconcileStep =
   | { type: "submit"; source: Source; reopen: boolean }
   | { type: "cancel"; reason: string }
-  | { type: "merged"; head: string };
+  | { type: "merged"; head: string }
+  /** The task is merged, and it is the pull request that must follow. */
+  | { type: "close" };
 
-/** The step that makes a task agree with its pull request, or null if it already does. */
+/** The step that makes a task and its pull request agree, or null if they already do. */
 export function nextStep(
   pull: PullRequest,
   task: PullRequestTask | undefined,
   policy: Policy,
 ): ReconcileStep | null {
-  const base = branchNameOf(policy.base ?? pull.defaultBranch);
+  const base = baseOf(pull, policy);
   const current = task?.head === pull.head && branchNameOf(task.baseBranch ?? "") === base;
 
   if (pull.state === "open" && pull.target === base) {
+    if (current && task.status === "merged") return { type: "close" };
     // An operator's cancel stands until the next push.
     const reopen = task?.cancelledBy === BY_FORGE;
     if (current && !reopen && task.source !== "direct") return null;
@@ -40,5 +43,9 @@ export function nextStep(
     ? { type: "merged", head: task.head }
     : cancel("The pull request was merged without a pass.");
 }
+
+/** The branch that the project gates. */
+export const baseOf = (pull: PullRequest, policy: Policy): string =>
+  branchNameOf(policy.base ?? pull.defaultBranch);
 
 const cancel = (reason: string): ReconcileStep => ({ type: "cancel", reason });

@@ -25,7 +25,17 @@ export interface Summary {
 
 const VERDICTS = { approved: "passed", changes_requested: "rejected", overridden: "waived" };
 
-export function summaryOf(task: TaskView, publicUrl: string | undefined): Summary {
+/** What a summary shows besides the task's view. */
+export interface SummaryContext {
+  publicUrl?: string;
+  /** The repository's page on the forge. */
+  repositoryUrl?: string;
+  /** Why the task's landing queue is paused. */
+  pause?: string;
+}
+
+export function summaryOf(task: TaskView, context: SummaryContext = {}): Summary {
+  const { publicUrl } = context;
   const isCurrent = ({ round, head }: Verdict) => round === task.round && head === task.head;
   const verdicts = task.status === "cancelled" ? [] : task.verdicts.filter(isCurrent);
   const findings = verdicts
@@ -33,7 +43,9 @@ export function summaryOf(task: TaskView, publicUrl: string | undefined): Summar
       checks.flatMap(({ name, findings: own }) => own.map((one) => ({ ...one, check: name }))),
     )
     .toSorted((a, b) => Number(isError(b)) - Number(isError(a)));
-  const [state, title] = stateAndTitleOf(task, verdicts, findings);
+  const [state, result] = stateAndTitleOf(task, verdicts, findings);
+  const [stage, ...landing] = describeLanding(task, context);
+  const title = stage ? `${result}; ${stage}` : result;
   const path = `/tasks/${encodeURIComponent(task.projectId)}/${encodeURIComponent(task.taskId)}`;
   const url = publicUrl && publicUrl.replace(/\/*$/, path);
 
@@ -43,6 +55,7 @@ export function summaryOf(task: TaskView, publicUrl: string | undefined): Summar
     ...(task.baseTip && task.baseTip !== task.base
       ? [`Judged merged with its base at \`${shortCommit(task.baseTip)}\`.`]
       : []),
+    ...landing,
     ...tabulate(verdicts),
     ...describeConcerns(task),
     ...verdicts.flatMap(({ note }) => (note ? quote(note) : [])),
@@ -104,6 +117,17 @@ function stateAndTitleOf(task: TaskView, verdicts: Verdict[], findings: Finding[
     case "cancelled":
       return ["cancelled", "Cancelled"];
   }
+}
+
+/** How far a passed task is on its way to the base: a few words for the title, and then paragraphs. */
+function describeLanding({ status, landedAs }: TaskView, { repositoryUrl, pause }: SummaryContext): string[] {
+  if (status === "landing" && pause)
+    return ["landing is paused", "The landing queue goes on by itself once this is mended:", quote(pause)];
+  if (status === "landing") return ["queued to land"];
+  if (status !== "merged") return [];
+  if (!landedAs) return ["merged"];
+  const commit = shortCommit(landedAs);
+  return [`landed as ${commit}`, `Landed as [\`${commit}\`](<${repositoryUrl}/commit/${landedAs}>).`];
 }
 
 function describeConcerns({ status, concerns, acceptedBy, correction }: TaskView): string[] {

@@ -1,3 +1,5 @@
+import { Fault } from "../core/errors.ts";
+import { PushUnsettled } from "../core/machine/landing.ts";
 import type { TaskKey } from "../core/names.ts";
 import type { Revision, Rules } from "../core/task.ts";
 import { clip } from "../core/text.ts";
@@ -20,9 +22,13 @@ export async function followPullRequest(
   const { db, committer } = services.store;
   const [known] = await readFollowed(db, key.projectId, [key.taskId]);
   const step = nextStep(pull, known, rules.policy);
-  if (!step) return;
+  if (!step || step.type === "close") return;
   if (step.type !== "submit") {
-    await committer.commit({ key, input: step.type === "cancel" ? { ...step, by: BY_FORGE } : step });
+    const input = step.type === "cancel" ? { ...step, by: BY_FORGE } : step;
+    await committer.commit({ key, input }).catch((error: unknown) => {
+      // If the push does not arrive, the task must still leave the queue, however long it takes to find that out.
+      throw error instanceof PushUnsettled ? new Fault(error.message, { transient: true }) : error;
+    });
     return;
   }
 
@@ -62,18 +68,20 @@ export async function followApprovals(
   await store.committer.commit({ key, input });
 }
 
+/** A forge's API and its pull refs lag behind a push, so the branch itself is used where there is one. */
+export const headRefOf = ({ number, branch }: PullRequest): string =>
+  branch === null ? `refs/pull/${number}/head` : `refs/heads/${branch}`;
+
 async function pinTip(
   services: Services,
   rules: Rules,
   pull: PullRequest,
   signal: AbortSignal,
 ): Promise<Revision> {
-  // A forge's API and its pull refs lag behind a push, so the branch itself is fetched where there is one.
-  const head = pull.branch === null ? `refs/pull/${pull.number}/head` : `refs/heads/${pull.branch}`;
   const revision = await pinRevision(
     services,
     rules,
-    { head, base: rules.policy.base ?? pull.target },
+    { head: headRefOf(pull), base: rules.policy.base ?? pull.target },
     signal,
   );
   return { ...revision, branch: pull.branch };

@@ -5,10 +5,12 @@ import { FORGES } from "../forge/forges.ts";
 import { type Summary, summaryOf, type SummaryState } from "../forge/summary.ts";
 import { pullNumberOf } from "../forge/task-id.ts";
 import { readPreviousHead, readSharing } from "../store/pull-requests.ts";
+import type { TaskRecord } from "../store/read-tasks.ts";
 import { listProjects } from "../store/rules.ts";
+import { closeIfMerged } from "./close-pull-request.ts";
 import { followApprovals, followPullRequest } from "./follow-pull-request.ts";
 import type { Services } from "./services.ts";
-import { getTask, viewOfRecord } from "./tasks.ts";
+import { viewOfRecord } from "./tasks.ts";
 
 export { syncPullRequests } from "./sync-pull-requests.ts";
 
@@ -24,7 +26,7 @@ export async function publishPullRequest(
   { projectId, taskId }: TaskKey,
   signal: AbortSignal,
 ): Promise<void> {
-  const { store, config } = services;
+  const { store } = services;
   const key = { projectId, taskId };
   const number = pullNumberOf(taskId);
   const rules = (await listProjects(store, projectId))[0]?.rules;
@@ -51,11 +53,22 @@ export async function publishPullRequest(
   for (const previous of await readPreviousHead(store.db, key, head)) {
     await publishCommit(services, repository, { ...target, ...previous });
   }
-  await repository.putComment(
-    number,
-    projectId,
-    summaryOf(await viewOfRecord(services, key, record), config.publicUrl),
-  );
+  await repository.putComment(number, projectId, await summaryOfRecord(services, repository, key, record));
+  // A pull request is closed only once its comment links the landed commit.
+  if (record.task.status === "merged") await closeIfMerged(services, key, pull, rules, repository, signal);
+}
+
+async function summaryOfRecord(
+  services: Services,
+  { address }: ForgeRepository,
+  key: TaskKey,
+  record: TaskRecord,
+): Promise<Summary> {
+  return summaryOf(await viewOfRecord(services, key, record), {
+    publicUrl: services.config.publicUrl,
+    repositoryUrl: `${address.homeUrl}/${address.repository}`,
+    pause: record.task?.roundState.landing?.paused,
+  });
 }
 
 interface StatusTarget {
@@ -75,7 +88,7 @@ async function publishCommit(
   // Another task at this commit may have written a newer status, which our write then replaces.
   // So read the tasks again after each write, until what was written is current.
   for (;;) {
-    const summary = await summaryOfCommit(services, commit);
+    const summary = await summaryOfCommit(services, repository, commit);
     if (!summary || (summary.title === shown?.title && summary.markdown === shown.markdown)) return;
     await repository.putStatus(commit.head, name, summary);
     shown = summary;
@@ -88,13 +101,15 @@ async function publishCommit(
  */
 async function summaryOfCommit(
   services: Services,
+  repository: ForgeRepository,
   { projectId, head, base }: StatusTarget,
 ): Promise<Summary | undefined> {
   const ranked: { rank: number; taskId: string; summary: Summary }[] = [];
   for (const { taskId, source } of await readSharing(services.store.db, projectId, head)) {
-    const task = await getTask(services, { projectId, taskId });
-    if (task.head !== head || branchNameOf(task.baseBranch ?? "") !== base) continue;
-    const summary = summaryOf(task, services.config.publicUrl);
+    const record = await services.store.readRecord({ projectId, taskId });
+    const { task } = record;
+    if (task?.head !== head || branchNameOf(task.baseBranch ?? "") !== base) continue;
+    const summary = await summaryOfRecord(services, repository, task, record);
     const tier = summary.state === "cancelled" ? 3 : Number(source === "fork");
     ranked.push({ rank: tier * PRECEDENCE.length + PRECEDENCE.indexOf(summary.state), taskId, summary });
   }

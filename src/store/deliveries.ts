@@ -4,7 +4,7 @@ import { inProject, isTask, keyColumns, NOW, query, secondsFromNow, secondsUntil
 import { deliveries } from "../../db/schema.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import type { TaskKey } from "../core/names.ts";
-import { notificationOf } from "../core/notifications.ts";
+import { changesLanding, notificationOf, notificationTypeOf } from "../core/notifications.ts";
 import type { Rules, Task } from "../core/task.ts";
 import { backgroundJob, type NewJob } from "./queue.ts";
 
@@ -23,9 +23,15 @@ export const notifyJobOf = ({ projectId, taskId, target }: Stream): NewJob =>
 export function deliveriesOf(before: Task | undefined, after: Transition, { id, policy }: Rules): Delivery[] {
   const { projectId, taskId, seq, source } = after.task;
   const onForge = policy.forge && (source === "forge" || source === "fork");
-  const payload = policy.notify.length > 0 || onForge ? notificationOf(before, after, id) : null;
-  if (!payload) return [];
-  const targets = [...policy.notify, ...(onForge ? [{ url: FORGE_TARGET, secretEnv: null }] : [])];
+  if (policy.notify.length === 0 && !onForge) return [];
+  const type = notificationTypeOf(before, after);
+  const tellsForge = onForge && (type || changesLanding(before, after.task));
+  const targets = [
+    ...(type ? policy.notify : []),
+    ...(tellsForge ? [{ url: FORGE_TARGET, secretEnv: null }] : []),
+  ];
+  if (targets.length === 0) return [];
+  const payload = notificationOf(type ?? `task.${after.task.status}`, after, id);
   const times = { queuedAt: payload.timestamp, dueAt: payload.timestamp };
   return targets.map(({ url: target, secretEnv }) => {
     const fresh = { state: "pending" as const, attempts: 0, lastError: null, ...times };

@@ -1,6 +1,15 @@
 import { and, desc, eq, gt, inArray, ne, notExists, or, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/pg-core";
-import { asked, askedKeys, isAnyOf, isTask, keyColumns, query, secondsFromNow } from "../../db/query.ts";
+import {
+  asked,
+  askedKeys,
+  isAnyOf,
+  isTask,
+  keyColumns,
+  query,
+  secondsFromNow,
+  secondsUntil,
+} from "../../db/query.ts";
 import { deliveries, events, tasks } from "../../db/schema.ts";
 import type { TaskKey } from "../core/names.ts";
 import { FORGE_TARGET, notifyJobOf } from "./deliveries.ts";
@@ -20,7 +29,17 @@ export const readFollowed = query((db, projectId: string, taskIds: string[]) => 
     .orderBy(desc(events.seq))
     .limit(1);
   return db
-    .select({ taskId, status, head, baseBranch, source, cancelledBy: sql<string | null>`${canceller}` })
+    .select({
+      taskId,
+      status,
+      head,
+      baseBranch,
+      source,
+      cancelledBy: sql<string | null>`${canceller}`,
+      landedAs: sql<string | null>`${tasks.roundState}->>'landedAs'`,
+      /** How long it has had its status. */
+      ageSeconds: sql<number>`-${secondsUntil(tasks.updatedAt)}`,
+    })
     .from(tasks)
     .where(and(eq(tasks.projectId, projectId), isAnyOf(taskId, taskIds)));
 });

@@ -273,3 +273,66 @@ describe.runIf(has("gitea"))("pull requests on a real Gitea", () => {
     TIMEOUT_MS,
   );
 });
+
+describe.runIf(has("gitea"))("landing on a protected branch of a real Gitea", () => {
+  it.each([
+    ["merge", 2],
+    ["squash", 1],
+  ])(
+    "by %s pauses until the push is allowed, and ends each pull request",
+    async (method, parents) => {
+      const { gitea, owner, fleet, sql, env, serve, open, statusOf } = await openShop({
+        qa: [{ name: "tests", type: "command", run: "grep -q right total.txt" }],
+        land: { method },
+      });
+      const protection = { rule_name: "main", enable_status_check: true, status_check_contexts: [CONTEXT] };
+      await owner("POST", `${SHOP}/branch_protections`, protection);
+      const allowManualMerge = (allow) =>
+        owner("PATCH", SHOP, { has_pull_requests: true, allow_manual_merge: allow });
+      await allowManualMerge(true);
+      await Promise.all([serve("json"), startWorker(env)]);
+      const pulls = [];
+      for (const name of ["one", "two", "three"]) pulls.push(await open(name, { [`${name}.txt`]: name }));
+      for (const { head } of pulls) await expect.poll(() => statusOf(head)).toBe("success");
+      const [first, second, third] = pulls;
+      const land = ({ number, head }) => fleet.land({ ...keyOf(number), head });
+      const read = ({ number }) => owner("GET", `${SHOP}/pulls/${number}`);
+      const comments = ({ number }) => owner("GET", `${SHOP}/issues/${number}/comments`);
+
+      for (const pull of [first, second]) await land(pull);
+      const reason = expect.stringContaining("Not allowed to push to protected branch main");
+      await expect.poll(() => fleet.queue()).toMatchObject([1, 2].map(() => ({ state: "paused", reason })));
+      await expect.poll(() => comments(first)).toMatchObject([{ body: reason }]);
+      expect(await statusOf(first.head)).toBe("success");
+
+      await owner("PATCH", `${SHOP}/branch_protections/main`, {
+        enable_push: true,
+        enable_push_whitelist: true,
+        push_whitelist_usernames: ["gatekeeper"],
+      });
+      for (const pull of [first, second]) {
+        const { landedAs } = await fleet.wait(keyOf(pull.number));
+        await expect.poll(() => read(pull)).toMatchObject({ merged: true, merge_commit_sha: landedAs });
+        expect((await owner("GET", `${SHOP}/git/commits/${landedAs}`)).parents).toHaveLength(parents);
+      }
+
+      await allowManualMerge(false);
+      await land(third);
+      const { landedAs } = await fleet.wait(keyOf(third.number));
+      await expect.poll(() => read(third)).toMatchObject({ state: "closed", merged: false });
+      const link = `${gitea.url}/owner/shop/commit/${landedAs}`;
+      expect(await comments(third)).toMatchObject([{ body: expect.stringContaining(link) }]);
+      expect((await owner("GET", `${SHOP}/branches/main`)).commit.id).toBe(landedAs);
+
+      // Each was opened and closed, and Gitea's word of that has changed nothing.
+      const reconciled = () => sql("select from engine.deliveries where seq = 0 and state = 'delivered'");
+      await expect.poll(async () => (await reconciled()).length).toBeGreaterThanOrEqual(6);
+      await expect.poll(() => fleet.deliveries()).toEqual([]);
+      for (const { number, head } of pulls) {
+        expect(await fleet.status(keyOf(number))).toMatchObject({ status: "merged", round: 1 });
+        expect(await statusOf(head)).toBe("success");
+      }
+    },
+    TIMEOUT_MS,
+  );
+});

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { createHash, createHmac } from "node:crypto";
 import { once } from "node:events";
 import { serve } from "@hono/node-server";
@@ -41,6 +42,7 @@ export function signedByGithub(body, event = "pull_request", type = "application
 /**
  * A GitHub Enterprise Server with one private repository. The emulator answers the API and checks permissions.
  * This front adds what it lacks: git, real commits in pull requests, commit statuses, and ETags.
+ * With `detectsMerges`, a pull request is merged once the base contains its head.
  * `intercept` may answer a request first. `requests` lists the API calls that came through.
  */
 export async function startGithub() {
@@ -65,8 +67,15 @@ export async function startGithub() {
     return response.json();
   }
 
+  const remote = (...args) => spawnSync("git", args, { cwd: git.path, encoding: "utf8" });
+  const isTakenIn = ({ state, head, base }) =>
+    github.detectsMerges &&
+    state === "open" &&
+    remote("merge-base", "--is-ancestor", tips.get(head.ref), base.ref).status === 0;
+
   const withCommits = (pull) => ({
     ...pull,
+    ...(isTakenIn(pull) && { state: "closed", merged_at: pull.updated_at }),
     head: {
       ...pull.head,
       sha: tips.get(pull.head.ref),
@@ -178,6 +187,11 @@ export async function startGithub() {
     repo: `${url}/${REPOSITORY}.git`,
     privateKey: emulator.generatedSecrets.find(({ kind }) => kind === "github.app_private_key").value,
     intercept: undefined,
+    detectsMerges: false,
+    source,
+    /** The bare repository. */
+    path: git.path,
+    remote: (...args) => remote(...args).stdout.trim(),
     requests,
     statuses,
     tips,

@@ -47,6 +47,9 @@ export function submit(draft: Draft, input: Submit): void {
   if (input.again) task.state.retriedAt = draft.context.now;
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
   const kept = task.source === "fork" || (task.source === "forge" && source !== "fork");
+  // The forge's API may name an older head than git does. What has landed is no new change, whatever the policy is now.
+  const isOnForge = source === "forge" || source === "fork";
+  if (isOnForge && task.status === "merged" && known && revision.baseBranch === task.baseBranch) return;
   const { cap } = task.roundState;
   if (input.reopen && task.status === "cancelled") {
     if (cap) draft.block(cap.gate, "policy", cap.reason);

@@ -43,3 +43,7 @@ export function listPullRequests(
 ): AsyncIterable<PullRequest> {
   return client.list("/pulls", pageSchema, query);
 }
+
+export async function setState(client: ApiClient, number: number, state: "open" | "closed"): Promise<void> {
+  await client.call("PATCH", `/pulls/${number}`, z.object({}), { state });
+}

@@ -3,7 +3,7 @@ import { ApiClient, type ApiLimits } from "../api/client.ts";
 import { putComment } from "../api/comment.ts";
 import { putCommitStatus } from "../api/commit-status.ts";
 import { readToken } from "../api/credentials.ts";
-import { listPullRequests, readPullRequest } from "../api/pulls.ts";
+import { listPullRequests, readPullRequest, setState } from "../api/pulls.ts";
 import { listApprovers } from "../api/reviews.ts";
 import { hmacVerifier, readPullRequestEvent } from "../api/webhook.ts";
 import type { Forge } from "../forge.ts";
@@ -38,11 +38,13 @@ export const github: Forge = {
     // Only an App may write a check run.
     const putStatus = settings.app ? putCheckRun : putCommitStatus;
     return {
+      address,
       readPullRequest: (number) => readPullRequest(client, number),
       listPullRequests: (state) => listPullRequests(client, { state, sort: "updated", direction: "desc" }),
       listApprovers: (number, commit) => listApprovers(client, number, commit),
       putStatus: (commit, name, summary) => putStatus(client, commit, name, summary),
       putComment: (number, projectId, summary) => putComment(client, number, projectId, summary),
+      setState: (number, state) => setState(client, number, state),
       gitAuthorization: (url) => client.gitAuthorization(url),
     };
   },
