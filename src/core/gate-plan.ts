@@ -16,7 +16,7 @@ export interface GateFacts {
   gate: Gate;
   policy: Policy;
   /** It holds what earlier attempts recorded, and what was posted from outside. */
-  task: Pick<Task, "roundState" | "baseBranch">;
+  task: Pick<Task, "state" | "roundState" | "baseBranch">;
   /** The files that the change touches. Null if there is no repository, or they have not been read. */
   files: { path: string; oldPath?: string }[] | null;
   /** What rules the change out before any check: a conflict with the base's tip, or junk that it commits. */
@@ -131,7 +131,10 @@ function withoutRepeatedSetup(check: Check, result: CheckResult, before: CheckRe
   return isSetupFailure(result) && before.some(isSetupFailure) ? skipped(check, "setup failed.") : result;
 }
 
-function skip(check: Check, { files }: GateFacts, before: CheckResult[]): CheckResult | undefined {
+function skip(check: Check, { files, task }: GateFacts, before: CheckResult[]): CheckResult | undefined {
+  // These judge a change's own commits, and a person may have waived what they found.
+  if (task.state.mergeGroup && ["review", "secrets", "guard"].includes(check.type))
+    return skipped(check, "It has judged each pull request of the merge group.");
   const reason = whySkipped(check, files, before);
   return reason ? skipped(check, reason) : undefined;
 }

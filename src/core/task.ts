@@ -46,8 +46,8 @@ export interface Revision {
 }
 
 /**
- * `run`: only that command executes the task. `forge`: a pull request.
- * `fork`: a pull request whose commands get no variables, and which has no agent.
+ * `run`: only that command executes the task. `forge`: a pull request or a merge group.
+ * `fork`: the same with a fork's code. Its commands get no variables, and it has no agent.
  */
 export type Source = "direct" | "run" | "forge" | "fork";
 
@@ -81,7 +81,7 @@ export interface RoundState {
   declined?: string;
   /** The gate at which the task was blocked. */
   blockedAt?: Gate;
-  /** The cap's block, if the task was cancelled while under it. */
+  /** The cap's block, if the task was cancelled or run again while under it. */
   cap?: { gate: Gate; reason: string };
   /** What the gates that approved want a person to look at. */
   concerns?: TaskConcern[];
@@ -117,6 +117,11 @@ export interface Waiver {
   reason: string;
 }
 
+/** A commit that the forge's own merge queue has made of some pull requests, to put it on the base. */
+export interface MergeGroup {
+  pulls: { number: number; head: string }[];
+}
+
 /** What outlives a round. */
 export interface TaskState {
   /** The latest submission's number in the sequence of all submissions. */
@@ -133,6 +138,8 @@ export interface TaskState {
   retriedAt?: string;
   /** Gates that an operator waived for the current head, base and policy. */
   waivers?: Waiver[];
+  /** Set if the task judges one. It then has no agent and no other commit, and only the forge lands it. */
+  mergeGroup?: MergeGroup;
 }
 
 /** A row of `engine.tasks`. Times are ISO strings from the database's clock. */

@@ -13,7 +13,8 @@ export function describeWait(state: State): string | null {
     return `a person, to accept or reject ${plural(task.roundState.concerns?.length ?? 0, "concern")} about the tests`;
   if (task.blockedOrigin === "base")
     return `the base, to be mended: ${firstLine(task.blockedReason ?? "", 300)}`;
-  if (task.status === "awaiting_user") return "a person, to take the change";
+  if (task.status === "awaiting_user")
+    return task.state.mergeGroup ? "the forge's merge queue" : "a person, to take the change";
   const { landing } = task.roundState;
   if (landing?.paused)
     return `the landing queue of ${landing.base}, which is paused: ${firstLine(landing.paused, 300)}`;

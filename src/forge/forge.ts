@@ -15,8 +15,8 @@ export interface Forge {
   readonly signatureHeader: string;
   /** Returns a test for whether a secret signed the request. */
   verifyWebhook(request: WebhookRequest): (secret: string) => boolean;
-  /** The pull request that changed, or null if the event cannot change a task. */
-  readWebhook(request: WebhookRequest): ChangedPullRequest | null;
+  /** Null if the event cannot change a task. */
+  readWebhook(request: WebhookRequest): ForgeEvent | null;
 }
 
 /** One repository on a forge, with the credentials for it. */
@@ -37,6 +37,8 @@ export interface ForgeRepository {
    * A forge without this method does it by itself, once the base contains the head.
    */
   markMerged?(number: number, commit: string): Promise<boolean>;
+  /** The entries of the forge's own merge queues, if it has such a thing. */
+  listMergeQueue?(): Promise<MergeQueueEntry[]>;
   /** The Authorization header for git, or undefined if the URL must not get the forge's credentials. */
   gitAuthorization(url: string): Remote["authorization"];
 }
@@ -62,14 +64,27 @@ export interface PullRequest {
   defaultBranch: string;
 }
 
+/** A pull request in a merge queue. */
+export interface MergeQueueEntry {
+  base: string;
+  number: number;
+  /** The commit of its merge group, which also holds the entries that are ahead of it. */
+  head: string;
+}
+
 /** A webhook request as it arrived. */
 export interface WebhookRequest {
   headers: Headers;
   body: Buffer;
 }
 
-export interface ChangedPullRequest {
+export type EventSubject =
+  | { type: "pull_request"; number: number }
+  | { type: "merge_group"; head: string; base: string; isDestroyed: boolean }
+  /** Without `name`, all of a commit's check runs are meant. */
+  | { type: "rerun"; head: string; name?: string; login: string };
+
+export type ForgeEvent = EventSubject & {
   /** OWNER/NAME */
   repository: string;
-  number: number;
-}
+};

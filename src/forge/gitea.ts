@@ -7,14 +7,14 @@ import { readToken } from "./api/credentials.ts";
 import { listPullRequests, readPullRequest, setState } from "./api/pulls.ts";
 import { RequestRefused } from "./api/request.ts";
 import { listApprovers } from "./api/reviews.ts";
-import { hmacVerifier, payloadOf, readPullRequestEvent } from "./api/webhook.ts";
+import { hmacVerifier, payloadOf, pullRequestEvent, readEvent } from "./api/webhook.ts";
 import type { Forge } from "./forge.ts";
 
 const LIMITS: ApiLimits = { pageSize: { parameter: "limit", items: 50 } };
 /** `edited` includes a change of the target branch. */
 const EVENTS = new Map([
-  ["pull_request", ["opened", "reopened", "closed", "edited", "synchronized"]],
-  ["pull_request_approved", ["reviewed"]],
+  ["pull_request", pullRequestEvent("opened", "reopened", "closed", "edited", "synchronized")],
+  ["pull_request_approved", pullRequestEvent("reviewed")],
 ]);
 
 export const gitea: Forge = {
@@ -40,7 +40,7 @@ export const gitea: Forge = {
   signatureHeader: "X-Gitea-Signature",
   // Gitea signs the JSON alone, even when it sends it inside a form.
   verifyWebhook: (request) => hmacVerifier(request.headers.get(gitea.signatureHeader), payloadOf(request)),
-  readWebhook: (request) => readPullRequestEvent(request, "x-gitea-event", EVENTS),
+  readWebhook: (request) => readEvent(request, "x-gitea-event", EVENTS),
 };
 
 async function markMerged(client: ApiClient, number: number, commit: string): Promise<boolean> {

@@ -5,6 +5,7 @@ import type { PullRequest } from "./forge.ts";
 
 /** Who acted, in the event log. */
 export const BY_FORGE = "the forge";
+export const byLogin = (login: string): string => `${login} on the forge`;
 
 export type PullRequestTask = Pick<Task, "taskId" | "status" | "head" | "baseBranch" | "source"> & {
   /** Who last cancelled the task, if it is cancelled. */

@@ -1,7 +1,9 @@
 import { describeConcern, type Finding, isError, placeOf, REJECTED_BY_PERSON } from "../core/findings.ts";
 import { GATE_NAMES } from "../core/gates.ts";
+import { hasPassed } from "../core/task.ts";
 import type { TaskView, Verdict } from "../core/task-view.ts";
 import { clip, plural, shortCommit } from "../core/text.ts";
+import type { UnpassedPull } from "./merge-group.ts";
 
 /** GitHub refuses a comment or a check run's summary past 65,535. */
 const MAX_BYTES = 60_000;
@@ -24,6 +26,7 @@ export interface Summary {
 }
 
 const VERDICTS = { approved: "passed", changes_requested: "rejected", overridden: "waived" };
+const isRejection = ({ verdict }: Verdict) => verdict === "changes_requested";
 
 /** What a summary shows besides the task's view. */
 export interface SummaryContext {
@@ -32,18 +35,22 @@ export interface SummaryContext {
   repositoryUrl?: string;
   /** Why the task's landing queue is paused. */
   pause?: string;
+  mergeGroup?: { unpassed: UnpassedPull | undefined };
 }
 
 export function summaryOf(task: TaskView, context: SummaryContext = {}): Summary {
-  const { publicUrl } = context;
+  const { publicUrl, mergeGroup } = context;
   const isCurrent = ({ round, head }: Verdict) => round === task.round && head === task.head;
-  const verdicts = task.status === "cancelled" ? [] : task.verdicts.filter(isCurrent);
+  const current = task.verdicts.filter(isCurrent);
+  // The forge destroys a merge group as soon as it has failed. Its status must still say why.
+  const isWithdrawn = task.status === "cancelled" && !(mergeGroup && current.some(isRejection));
+  const verdicts = isWithdrawn ? [] : current;
   const findings = verdicts
     .flatMap(({ checks }) =>
       checks.flatMap(({ name, findings: own }) => own.map((one) => ({ ...one, check: name }))),
     )
     .toSorted((a, b) => Number(isError(b)) - Number(isError(a)));
-  const [state, result] = stateAndTitleOf(task, verdicts, findings);
+  const [state, result] = stateAndTitleOf(task, verdicts, findings, context);
   const [stage, ...landing] = describeLanding(task, context);
   const title = stage ? `${result}; ${stage}` : result;
   const path = `/tasks/${encodeURIComponent(task.projectId)}/${encodeURIComponent(task.taskId)}`;
@@ -77,10 +84,24 @@ export function summaryOf(task: TaskView, context: SummaryContext = {}): Summary
   };
 }
 
-function stateAndTitleOf(task: TaskView, verdicts: Verdict[], findings: Finding[]): [SummaryState, string] {
+function stateAndTitleOf(
+  task: TaskView,
+  verdicts: Verdict[],
+  findings: Finding[],
+  { mergeGroup }: SummaryContext,
+): [SummaryState, string] {
   const errors = findings.filter(isError).length;
-  const rejected = verdicts.find(({ verdict }) => verdict === "changes_requested");
+  const rejected = verdicts.find(isRejection);
   const rejection = rejected && `Rejected at ${GATE_NAMES[rejected.gate]}, with ${plural(errors, "finding")}`;
+  if (mergeGroup?.unpassed && hasPassed(task)) {
+    const { number, mayPass } = mergeGroup.unpassed;
+    return mayPass
+      ? ["waiting", `Waiting for #${number} to pass`]
+      : ["failed", `Holds #${number}, which has not passed`];
+  }
+  if (mergeGroup && (task.blocked?.origin === "policy" || (rejection && task.status === "cancelled")))
+    return ["failed", rejection ?? "Rejected"];
+  if (mergeGroup && task.blocked?.origin === "base") return ["failed", "The base fails in the same way"];
   switch (task.status) {
     case "awaiting_qa":
     case "awaiting_secops":

@@ -13,7 +13,7 @@ const MAX_BODY_MB = 5;
 /** POST /webhooks/github and /webhooks/gitea. A signature stands in for the token. */
 export function forgeWebhooks(services: Services): OpenAPIHono {
   const app = new OpenAPIHono();
-  const tooLarge = `The body is larger than ${MAX_BODY_MB} MB. Send only pull request events.`;
+  const tooLarge = `The body is larger than ${MAX_BODY_MB} MB. Send only the events that docs/pull-requests.md lists.`;
   const limit = bodyLimit({
     maxSize: MAX_BODY_MB * 2 ** 20,
     onError: () => new HttpError("too_large", tooLarge).toResponse(),

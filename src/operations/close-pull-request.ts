@@ -1,26 +1,19 @@
-import type { TaskKey } from "../core/names.ts";
-import type { Rules } from "../core/task.ts";
-import type { ForgeRepository, PullRequest } from "../forge/forge.ts";
+import type { PullRequest } from "../forge/forge.ts";
 import { nextStep } from "../forge/next-step.ts";
 import { readFollowed } from "../store/pull-requests.ts";
 import type { CachedRepository } from "../workspace/types.ts";
 import { headRefOf } from "./follow-pull-request.ts";
-import type { Services } from "./services.ts";
+import type { Reconciliation } from "./reconciliation.ts";
 
 /** How long a forge is given to mark a pull request as merged by itself. A closed one would never show as merged. */
 const GRACE_SECONDS = 600;
 
 /** Ends a pull request that is still open although its task is merged. The tick repeats this until it is done. */
-export async function closeIfMerged(
-  services: Services,
-  key: TaskKey,
-  pull: PullRequest,
-  { repo, policy }: Rules,
-  forge: ForgeRepository,
-  signal: AbortSignal,
-): Promise<void> {
+export async function closeIfMerged(work: Reconciliation, pull: PullRequest): Promise<void> {
+  const { services, key, forge, signal } = work;
+  const { repo, policy } = work.rules;
   const [task] = await readFollowed(services.store.db, key.projectId, [key.taskId]);
-  if (!repo || !task || nextStep(pull, task, policy)?.type !== "close") return;
+  if (!task || nextStep(pull, task, policy)?.type !== "close") return;
   const { head, landedAs, ageSeconds } = task;
   const repository = await services.repository(repo, policy);
   // Without `landedAs`, someone else merged it, and may be doing so on the forge at this moment.

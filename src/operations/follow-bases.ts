@@ -16,10 +16,10 @@ import { pinRevision } from "./submit.ts";
 /** How often a base that blocks tasks is looked at. */
 export const RED_BASE_MS = 5000;
 
-/** A task's head against its base as that stands now. A `run` keeps the tip that it was asked about. */
+/** A task's head against its base as that stands now. A `run` or a merge group keeps the tip that it was asked about. */
 export async function pinAgain(services: Services, key: TaskKey): Promise<Revision | undefined> {
   const { task } = await services.store.readRecord(key);
-  if (!task?.baseBranch || task.source === "run") return undefined;
+  if (!task?.baseBranch || task.source === "run" || task.state.mergeGroup) return undefined;
   const [project] = await listProjects(services.store, key.projectId);
   return project?.rules.repo
     ? pinRevision(services, project.rules, { head: task.head, base: task.baseBranch })

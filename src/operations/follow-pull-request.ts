@@ -1,11 +1,11 @@
 import { Fault } from "../core/errors.ts";
 import { PushUnsettled } from "../core/machine/landing.ts";
-import type { TaskKey } from "../core/names.ts";
 import type { Revision, Rules } from "../core/task.ts";
 import { clip } from "../core/text.ts";
-import type { ForgeRepository, PullRequest } from "../forge/forge.ts";
-import { BY_FORGE, nextStep } from "../forge/next-step.ts";
+import type { PullRequest } from "../forge/forge.ts";
+import { BY_FORGE, byLogin, nextStep } from "../forge/next-step.ts";
 import { readFollowed } from "../store/pull-requests.ts";
+import type { Reconciliation } from "./reconciliation.ts";
 import type { Services } from "./services.ts";
 import { applySubmission, pinRevision } from "./submit.ts";
 
@@ -13,11 +13,8 @@ const MAX_DESCRIPTION_CHARS = 60_000;
 
 /** Opens, updates, cancels or reopens a task, so that it agrees with its pull request. */
 export async function followPullRequest(
-  services: Services,
-  key: TaskKey,
+  { services, key, rules, signal }: Reconciliation,
   pull: PullRequest,
-  rules: Rules,
-  signal: AbortSignal,
 ): Promise<void> {
   const { db, committer } = services.store;
   const [known] = await readFollowed(db, key.projectId, [key.taskId]);
@@ -46,23 +43,20 @@ export async function followPullRequest(
 
 /** Accepts a held commit that one of the policy's acceptors has approved on the forge. */
 export async function followApprovals(
-  { store }: Services,
-  key: TaskKey,
+  { services: { store }, key, rules: { policy }, forge }: Reconciliation,
   pull: PullRequest,
-  { policy }: Rules,
-  repository: ForgeRepository,
 ): Promise<void> {
   const acceptors = policy.forge?.acceptors?.map((login) => login.toLowerCase());
   if (!acceptors?.length) return;
   const [task] = await readFollowed(store.db, key.projectId, [key.taskId]);
   if (task?.status !== "held") return;
-  const approvers = await repository.listApprovers(pull.number, task.head);
+  const approvers = await forge.listApprovers(pull.number, task.head);
   const login = approvers.find((approver) => acceptors.includes(approver.toLowerCase()));
   if (!login) return;
   const input = {
     type: "accept" as const,
     head: task.head,
-    by: `${login} on the forge`,
+    by: byLogin(login),
     reason: "an approving review",
   };
   await store.committer.commit({ key, input });

@@ -1,13 +1,15 @@
 import { GatefleetError } from "../core/errors.ts";
-import type { TaskKey } from "../core/names.ts";
-import type { ForgeSettings, WebhookRequest } from "../forge/forge.ts";
+import { branchNameOf, type TaskKey } from "../core/names.ts";
+import type { EventSubject, ForgeSettings, WebhookRequest } from "../forge/forge.ts";
 import { FORGES } from "../forge/forges.ts";
-import { taskIdOf } from "../forge/task-id.ts";
-import { queueReconciliations } from "../store/pull-requests.ts";
+import { byLogin } from "../forge/next-step.ts";
+import { mergeGroupIdOf, statusNameOf, taskIdOf } from "../forge/task-id.ts";
+import { type ForgeRequest, queueReconciliations, readSharing } from "../store/pull-requests.ts";
 import { listProjects } from "../store/rules.ts";
+import type { Store } from "../store/store.ts";
 import type { Services } from "./services.ts";
 
-/** Queues the reconciling of the pull request that a webhook names, and returns its tasks. It does not call the forge. */
+/** Queues the reconciling of the tasks that a webhook is about, and returns them. It does not call the forge. */
 export async function receiveForgeEvent(
   { store }: Services,
   event: WebhookRequest & { type: ForgeSettings["type"] },
@@ -35,9 +37,40 @@ export async function receiveForgeEvent(
 
   const changed = forge.readWebhook(event);
   if (!changed) return [];
-  const keys = signers
-    .filter(({ repository }) => repository.toLowerCase() === changed.repository.toLowerCase())
-    .map(({ id }) => ({ projectId: id, taskId: taskIdOf(changed.number) }));
-  await queueReconciliations(store, keys, { urgent: true });
+  const keys: TaskKey[] = [];
+  for (const { id: projectId, repository } of signers) {
+    if (repository.toLowerCase() !== changed.repository.toLowerCase()) continue;
+    for (const { taskId, request } of await findTasks(store, projectId, changed)) {
+      const key = { projectId, taskId };
+      await queueReconciliations(store, [key], { urgent: true, request });
+      keys.push(key);
+    }
+  }
   return keys;
+}
+
+/** A project's tasks that an event is about, and what it asks of each. */
+async function findTasks(
+  { db }: Store,
+  projectId: string,
+  event: EventSubject,
+): Promise<{ taskId: string; request?: ForgeRequest }[]> {
+  if (event.type === "pull_request") return [{ taskId: taskIdOf(event.number) }];
+  const { head } = event;
+  if (event.type === "merge_group") {
+    const request: ForgeRequest = event.isDestroyed
+      ? { type: "destroyed" }
+      : { type: "judge", base: event.base };
+    return [{ taskId: mergeGroupIdOf(head), request }];
+  }
+  // The event's own list of pull requests leaves out those from forks.
+  return (await readSharing(db, projectId, head))
+    .filter(
+      ({ baseBranch }) =>
+        !event.name || event.name === statusNameOf(projectId, branchNameOf(baseBranch ?? "")),
+    )
+    .map(({ taskId, round }) => ({
+      taskId,
+      request: { type: "rerun", head, round, by: byLogin(event.login) },
+    }));
 }

@@ -4,7 +4,7 @@ import { Fault, GatefleetError } from "../core/errors.ts";
 import type { Submit } from "../core/machine/inputs.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
-import type { Revision, Rules, Source } from "../core/task.ts";
+import type { MergeGroup, Revision, Rules, Source } from "../core/task.ts";
 import { type TaskView, verdictsIn, viewOf } from "../core/task-view.ts";
 import { type CallerTransaction, commitInCaller } from "../store/commit-in-caller.ts";
 import { unknownProject } from "../store/rules.ts";
@@ -28,6 +28,7 @@ export interface SubmitOptions {
   source?: Source;
   reopen?: boolean;
   again?: boolean;
+  mergeGroup?: MergeGroup;
   /** Judges by these rules instead of the project's. */
   rules?: Rules;
   /** The row of `engine.submissions` that this applies. It has its own place in the order. */
@@ -77,7 +78,7 @@ async function prepare(
 ): Promise<TaskCommand> {
   const { store } = services;
   const { projectId, taskId } = submission;
-  const { by, source = "direct", reopen, again, submissionId, signal } = options;
+  const { by, source = "direct", reopen, again, mergeGroup, submissionId, signal } = options;
   const latest = await store.drawTicket(submission);
   if (!latest.rulesId) throw unknownProject(projectId);
   const rules = options.rules ?? (await store.rules.get(latest.rulesId));
@@ -85,7 +86,18 @@ async function prepare(
   const description =
     submission.description && (await maskDescription(services, rules, revision, submission.description));
   const ticket = submissionId ?? latest.ticket;
-  const input: Submit = { type: "submit", rules, revision, source, reopen, again, description, ticket, by };
+  const input: Submit = {
+    type: "submit",
+    rules,
+    revision,
+    source,
+    reopen,
+    again,
+    mergeGroup,
+    description,
+    ticket,
+    by,
+  };
   return { key: { projectId, taskId }, input, submissionId };
 }
 

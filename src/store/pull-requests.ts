@@ -15,9 +15,16 @@ import type { TaskKey } from "../core/names.ts";
 import { FORGE_TARGET, notifyJobOf } from "./deliveries.ts";
 import type { Store } from "./store.ts";
 
-const { taskId, status, head, baseBranch, source } = tasks;
+/** What a webhook asks for that the forge's present state does not show. It travels with the delivery. */
+export type ForgeRequest =
+  | { type: "judge"; base: string }
+  | { type: "destroyed" }
+  | { type: "rerun"; head: string; round: number; by: string };
+
+const { taskId, status, round, head, baseBranch, source } = tasks;
 const isPullRequestOf = (projectId: string) =>
   and(eq(tasks.projectId, projectId), sql`${source} in ('forge', 'fork')`);
+const isPassedGroup = and(eq(status, "awaiting_user"), sql`${tasks.state}->'mergeGroup' is not null`);
 const toForge = eq(deliveries.target, FORGE_TARGET);
 
 /** Those of the tasks that exist, with who cancelled them. */
@@ -44,7 +51,7 @@ export const readFollowed = query((db, projectId: string, taskIds: string[]) => 
     .where(and(eq(tasks.projectId, projectId), isAnyOf(taskId, taskIds)));
 });
 
-/** Pull requests that the fleet has not finished with. */
+/** Pull requests and merge groups that the fleet has not finished with. */
 export const readUnfinished = query((db, projectId: string) => {
   const isOpen = inArray(status, [
     "awaiting_qa",
@@ -57,7 +64,16 @@ export const readUnfinished = query((db, projectId: string) => {
   return db
     .select({ taskId, status })
     .from(tasks)
-    .where(and(isPullRequestOf(projectId), isOpen));
+    .where(and(isPullRequestOf(projectId), or(isOpen, isPassedGroup)));
+});
+
+/** The merge groups that have passed their own checks, and hold this pull request. */
+export const readGroupsWith = query((db, projectId: string, number: number) => {
+  const holdsIt = sql`${tasks.state}->'mergeGroup'->'pulls' @> jsonb_build_array(jsonb_build_object('number', ${number}::bigint))`;
+  return db
+    .select({ head })
+    .from(tasks)
+    .where(and(isPullRequestOf(projectId), isPassedGroup, holdsIt));
 });
 
 /** Tasks whose last delivery to the forge gave up, so that it may show an old result. */
@@ -80,10 +96,10 @@ export const readUnpublished = query((db, projectId: string) => {
     );
 });
 
-/** The pull requests that are at a commit. */
+/** The pull requests and merge groups that are at a commit. */
 export const readSharing = query((db, projectId: string, commit: string) =>
   db
-    .select({ taskId, source })
+    .select({ taskId, source, round, baseBranch })
     .from(tasks)
     .where(and(isPullRequestOf(projectId), eq(head, commit)))
     .orderBy(taskId),
@@ -99,15 +115,21 @@ export const readPreviousHead = query((db, key: TaskKey, commit: string) =>
     .limit(1),
 );
 
+interface Occasion {
+  urgent: boolean;
+  request?: ForgeRequest;
+}
+
 // Event number 0 puts it before a delivery that waits for its retry.
-const insertReconciliations = query((db, keys: TaskKey[], urgent: boolean) => {
+const insertReconciliations = query((db, keys: TaskKey[], { urgent, request }: Occasion) => {
   const gaveUpLately = and(eq(deliveries.state, "failed"), gt(deliveries.dueAt, secondsFromNow(-3600)));
   const isInTheWay = and(
     isTask(deliveries, asked),
     toForge,
     or(eq(deliveries.state, "pending"), gaveUpLately),
   );
-  const data = sql`jsonb_build_object('projectId', ${asked.projectId}, 'taskId', ${asked.taskId})`;
+  const data = sql`jsonb_build_object('projectId', ${asked.projectId}, 'taskId', ${asked.taskId})
+    || ${JSON.stringify({ request })}::text::jsonb`;
   const rows = sql`
     select gen_random_uuid(), ${asked.projectId}, ${asked.taskId}, 0, ${FORGE_TARGET}, null,
       jsonb_build_object('type', 'pull_request.changed', 'timestamp', now(), 'data', ${data}), 'pending', 0, null, now(), now()
@@ -123,14 +145,10 @@ const insertReconciliations = query((db, keys: TaskKey[], urgent: boolean) => {
  * retried, and never runs twice at once for a task. Unless `urgent`, it is left out where one is under way or gave
  * up in the last hour.
  */
-export async function queueReconciliations(
-  { db, queue }: Store,
-  keys: TaskKey[],
-  { urgent }: { urgent: boolean },
-) {
+export async function queueReconciliations({ db, queue }: Store, keys: TaskKey[], occasion: Occasion) {
   if (keys.length === 0) return;
   await queue.boss();
   await db.transaction(async (tx) =>
-    queue.enqueue(tx, (await insertReconciliations(tx, keys, urgent)).map(notifyJobOf)),
+    queue.enqueue(tx, (await insertReconciliations(tx, keys, occasion)).map(notifyJobOf)),
   );
 }

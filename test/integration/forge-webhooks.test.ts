@@ -28,6 +28,17 @@ describe("GitHub's example payloads", () => {
     expect(await sql("select distinct task_id from engine.deliveries")).toEqual([{ task_id: "pr-2" }]);
   });
 
+  it("name a merge group by its commit", async () => {
+    const { post } = await openGithubProject();
+    const [example] = EVENTS.find(({ name }) => name === "merge_group").examples;
+    const body = JSON.stringify({ ...example, repository: { full_name: REPOSITORY } });
+    expect((await (await post(signedByGithub(body, "merge_group"))).json()).tasks).toEqual([
+      { projectId: "shop", taskId: `merge-group-${example.merge_group.head_sha}` },
+    ]);
+    const malformed = body.replace(example.merge_group.head_sha, "--all");
+    expect((await post(signedByGithub(malformed, "merge_group"))).status).toBe(400);
+  });
+
   it("open one round at the real tip, whatever commit and state they name", async () => {
     const { github, fleet, post, work, settled } = await openGithubProject();
     await github.api("POST", "/issues", { title: "Takes number 1" });

@@ -41,7 +41,7 @@ export function signedByGithub(body, event = "pull_request", type = "application
 
 /**
  * A GitHub Enterprise Server with one private repository. The emulator answers the API and checks permissions.
- * This front adds what it lacks: git, real commits in pull requests, commit statuses, and ETags.
+ * This front adds what it lacks: git and its refs, real commits in pull requests, commit statuses, and ETags.
  * With `detectsMerges`, a pull request is merged once the base contains its head.
  * `intercept` may answer a request first. `requests` lists the API calls that came through.
  */
@@ -107,6 +107,12 @@ export async function startGithub() {
         ({ name }) => name === new URLSearchParams(search).get("check_name"),
       );
       return [200, { check_runs: named.map((run) => ({ ...run, app: { id: 7, slug: "gates" } })) }];
+    }
+    const [, prefix] = /\/git\/matching-refs\/(.+)/.exec(path) ?? [];
+    if (prefix) {
+      const refs = [...remote("show-ref").stdout.matchAll(/^(\w+) (.+)$/gm)];
+      const matching = refs.filter(([, , ref]) => ref.startsWith(`refs/${prefix}`));
+      return [200, matching.map(([, sha, ref]) => ({ ref, object: { sha } }))];
     }
     const response = await fetch(upstream + path + search, {
       method: request.method,

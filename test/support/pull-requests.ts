@@ -34,9 +34,14 @@ export async function openGithubProject({ forge = {}, policy = {}, config = {} }
   const webhooks = forgeWebhooks(app);
   const post = (init, type = "github") => webhooks.request(`/webhooks/${type}`, init);
 
+  /** Returns the answer's status. */
+  async function sendEvent(event, fields) {
+    const payload = { ...fields, repository: { full_name: REPOSITORY }, sender: { login: "author" } };
+    return (await post(signedByGithub(JSON.stringify(payload), event))).status;
+  }
+
   async function send(action, number) {
-    const payload = { action, pull_request: { number }, repository: { full_name: REPOSITORY } };
-    expect((await post(signedByGithub(JSON.stringify(payload)))).status).toBe(202);
+    expect(await sendEvent("pull_request", { action, pull_request: { number } })).toBe(202);
   }
 
   /** Waits until no gate is left to run and nothing is left to send. */
@@ -55,6 +60,9 @@ export async function openGithubProject({ forge = {}, policy = {}, config = {} }
     project,
     post,
     send,
+    sendEvent,
+    rerun: (head, { event = "check_run", name = "gatefleet/shop/main" } = {}) =>
+      sendEvent(event, { action: "rerequested", [event]: { head_sha: head, name } }),
     settled,
     tell: (action, number) => send(action, number).then(settled),
     sync: (signal = new AbortController().signal) => syncPullRequests(app, signal),

@@ -26,7 +26,11 @@ const resultOf = ({ name, rule }, outcome) => ({
 /** Follows the plan until it waits or gives its verdict. */
 function follow(checks, files = [{ path: "src/a.js" }]) {
   const known = (field) => checks.flatMap((check) => (check[field] ? resultOf(check, check[field]) : []));
-  const task = { baseBranch: "main", roundState: { results: known("recorded"), posted: known("posted") } };
+  const task = {
+    baseBranch: "main",
+    state: {},
+    roundState: { results: known("recorded"), posted: known("posted") },
+  };
   const ran = [];
   for (let results = []; ;) {
     const step = planGate({ gate: "qa", policy: { qa: checks }, task, files, results });
@@ -94,7 +98,7 @@ it("runs side by side only what cannot disturb each other, and comes to the verd
         recorded: undefined,
         posted: "passed",
       }));
-      const task = { roundState: { posted: checks.map((check) => resultOf(check, "passed")) } };
+      const task = { state: {}, roundState: { posted: checks.map((check) => resultOf(check, "passed")) } };
       const facts = { gate: "qa", policy: { qa: checks }, task, files: [{ path: "src/a.js" }], isSandboxed };
       const [running, started] = [[], new Set()];
       let step = { type: "busy", results: [] };

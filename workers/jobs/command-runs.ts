@@ -33,8 +33,13 @@ export async function judgeByCommand(attempt: Attempt, check: CommandCheck): Pro
   }
 }
 
-function policyFor({ shared: { rules, trial } }: Attempt, check: CommandCheck): CommandPolicy {
+function policyFor({ shared: { task, rules, trial } }: Attempt, check: CommandCheck): CommandPolicy {
   const { policy } = rules;
+  if (task.state.mergeGroup) {
+    // The forge's queue needs an answer, and cannot wait for a red base to be mended.
+    const baseFailures = policy.baseFailures === "block" ? "reject" : policy.baseFailures;
+    return { ...policy, baseFailures, isTrial: true };
+  }
   if (!trial) return policy;
   // The check has just passed on this tip, unless it was skipped or met a different world. So the base needs no run.
   const isGreen = trial.isBaseGreen && !check.paths && !check.network && policy.baseFailures === "block";

@@ -69,7 +69,7 @@ async function openMerge(attempt: Attempt): Promise<Finding[]> {
     import("../../src/checks/junk.ts"),
     import("../../src/checks/merge.ts"),
   ]);
-  const junk = gate === "qa" ? await findJunk(change, job.signal) : [];
+  const junk = gate === "qa" && !task.state.mergeGroup ? await findJunk(change, job.signal) : [];
   const merged = junk.length > 0 ? junk : await mergeChange(change, task, job.signal);
   if (Array.isArray(merged)) return finishJudgement(judge(merged), shared.mask).findings;
   shared.merged = merged;

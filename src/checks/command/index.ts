@@ -19,7 +19,7 @@ export interface TreeRunner {
 }
 
 export interface CommandPolicy extends Pick<Policy, "baseFailures" | "weakenedTests" | "setup"> {
-  /** In a landing's trial, each change has been searched for weakened tests already. */
+  /** In a landing's trial or a merge group, each change has been searched for weakened tests already. */
   isTrial?: boolean;
 }
 

@@ -12,6 +12,8 @@ const BY_BASE = "a move of the base";
 export function baseMoved(draft: Draft, { round, revision }: InputOf<"base_moved">): void {
   const { task } = draft;
   if (task.blockedOrigin !== "base" || task.round !== round || tipOf(revision) === tipOf(task)) return;
+  // A merge group is judged as it is. The forge makes a new one on the new tip.
+  if (task.state.mergeGroup) return;
   if (revision.base === task.head)
     return cancel(draft, { by: BY_BASE, reason: "It was merged without a pass." });
   openRound(draft, { ...revision, branch: task.branch }, currentRules(draft), BY_BASE);

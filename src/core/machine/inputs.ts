@@ -2,7 +2,7 @@ import type { FaultDetails } from "../errors.ts";
 import type { EventData } from "../events.ts";
 import type { CheckResult, Judgement } from "../findings.ts";
 import type { Gate } from "../gates.ts";
-import type { Revision, RoundState, Rules, Source } from "../task.ts";
+import type { MergeGroup, Revision, RoundState, Rules, Source } from "../task.ts";
 
 export interface Submit {
   type: "submit";
@@ -16,6 +16,7 @@ export interface Submit {
   reopen?: boolean;
   /** No earlier run is reused, as after `retry`. */
   again?: boolean;
+  mergeGroup?: MergeGroup;
   by: string;
 }
 
@@ -70,6 +71,7 @@ export type Input =
   | ({ type: "answer"; id: string; approved: boolean } & Operator)
   /** `revision` is the head, pinned against the base as it stands now. */
   | ({ type: "retry"; revision?: Revision } & Operator)
+  | { type: "rerun"; head: string; round: number; revision?: Revision; by: string }
   | ({ type: "cancel" } & Operator)
   | ({ type: "accept"; head: string } & Operator)
   | { type: "reject"; head: string; by: string; reason: string }

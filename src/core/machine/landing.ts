@@ -28,7 +28,8 @@ export function land(draft: Draft, { head, by, reason }: InputOf<"land">): void 
   enqueue(draft, by, reason);
 }
 
-function whyNotLandable({ source, baseBranch }: Task): string | undefined {
+function whyNotLandable({ source, baseBranch, state }: Task): string | undefined {
+  if (state.mergeGroup) return "is a merge group, which the forge's own queue lands.";
   if (baseBranch === null) return "has no repository to land in.";
   if (source === "run")
     return "was judged by `gatefleet run`, under a policy of its own. Submit it to land it.";

@@ -9,7 +9,7 @@ import { type Context, Draft, type State } from "./draft.ts";
 import type { Input } from "./inputs.ts";
 import { hearFromQueue } from "./landing-news.ts";
 import { land } from "./landing.ts";
-import { cancel, override, retry } from "./operator.ts";
+import { cancel, override, rerun, retry } from "./operator.ts";
 import { answer, post } from "./parking.ts";
 import { release, sweep } from "./rescue.ts";
 import { blankTask, submit } from "./rounds.ts";
@@ -63,6 +63,8 @@ function apply(draft: Draft, input: Input): void {
       return answer(draft, input);
     case "retry":
       return retry(draft, input);
+    case "rerun":
+      return rerun(draft, input);
     case "cancel":
       return cancel(draft, input);
     case "override":

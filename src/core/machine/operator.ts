@@ -1,5 +1,6 @@
+import { REJECTED_BY_PERSON } from "../findings.ts";
 import { GATE_NAMES } from "../gates.ts";
-import { gateOf } from "../task.ts";
+import { gateOf, type Revision, type RoundState, type Task } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Operator } from "./inputs.ts";
 import { land, refuseWhilePushing } from "./landing.ts";
@@ -12,9 +13,7 @@ export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"r
   if (task.status === "landing") return land(draft, { type: "land", head: task.head, by });
   const early = cycle?.dueAt && gateOf(task) ? cycle : null;
   const rules = currentRules(draft);
-  // A submission may have come between the pin and this.
-  const isCurrent = pinned?.head === task.head && pinned.baseBranch === task.baseBranch;
-  const revision = isCurrent ? { ...pinned, branch: task.branch } : task;
+  const revision = revisionOf(task, pinned);
   const isSame = !isOtherChange(task, revision, rules);
   if (task.status === "merged") throw draft.refusal("is merged, so there is nothing to retry.");
   if (task.status === "awaiting_user" && isSame && !task.roundState.reused)
@@ -33,13 +32,41 @@ export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"r
   openRound(draft, revision, rules, by);
 }
 
+/**
+ * Judges the same commit again, for someone on the forge. That is no operator, so it resets no count and undoes no
+ * person's rejection or cancel. It names the round that was seen, so that a request which is applied twice runs once.
+ */
+export function rerun(draft: Draft, { head, round, revision, by }: InputOf<"rerun">): void {
+  const { task } = draft;
+  const { correction, unjudged } = task.roundState;
+  const hasResult = ["awaiting_correction", "blocked", "held", "awaiting_user"].includes(task.status);
+  if (head !== task.head || round !== task.round || !hasResult) return;
+  if (unjudged || correction?.findings[0]?.rule === REJECTED_BY_PERSON) return;
+
+  const cap = capOf(task);
+  draft.record("retried", { by });
+  task.state = { ...task.state, retriedAt: draft.context.now };
+  openRound(draft, revisionOf(task, revision), currentRules(draft), by);
+  draft.updateRound({ cap });
+}
+
+function revisionOf(task: Task, pinned: Revision | undefined): Revision {
+  // A submission may have come between the pin and this.
+  const isCurrent = pinned?.head === task.head && pinned.baseBranch === task.baseBranch;
+  return isCurrent ? { ...pinned, branch: task.branch } : task;
+}
+
+/** The cap's block that the task is under, or that a re-run has set aside. */
+function capOf({ blockedOrigin, blockedReason, roundState }: Task): RoundState["cap"] {
+  const gate = blockedOrigin === "policy" && roundState.blockedAt;
+  return gate ? { gate, reason: blockedReason ?? "" } : roundState.cap;
+}
+
 export function cancel(draft: Draft, { by, reason }: Operator): void {
   if (draft.task.status === "cancelled") return;
   if (draft.task.status === "merged") throw draft.refusal("is merged, so there is nothing to cancel.");
   refuseWhilePushing(draft);
-  const { blockedOrigin, blockedReason, roundState } = draft.task;
-  const gate = blockedOrigin === "policy" && roundState.blockedAt;
-  draft.updateRound({ cap: gate ? { gate, reason: blockedReason ?? "" } : undefined });
+  draft.updateRound({ cap: capOf(draft.task) });
   draft.record("cancelled", { by, reason });
   draft.finishWith("cancelled");
 }

@@ -37,6 +37,8 @@ export function blankTask({ projectId, taskId }: TaskKey, { revision, rules }: S
 export function submit(draft: Draft, input: Submit): void {
   const { revision, rules, source, description, ticket, by } = input;
   const { task } = draft;
+  if (task.state.mergeGroup && !input.mergeGroup)
+    throw draft.refusal("is a merge group, which takes no other commit. Submit to its pull request.");
   if (ticket <= task.state.ticket) return;
   // `run` asks again for the commit that it asked for before, even after the agent has replaced it.
   const known = revision.head === task.head || (source === "run" && revision.head === task.state.submitted);
@@ -45,6 +47,7 @@ export function submit(draft: Draft, input: Submit): void {
   const same = known && sameTip && revision.baseBranch === task.baseBranch && rules.id === task.rulesId;
   task.state = { ...task.state, ticket, submitted: revision.head };
   if (input.again) task.state.retriedAt = draft.context.now;
+  if (input.mergeGroup) task.state.mergeGroup = input.mergeGroup;
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
   const kept = task.source === "fork" || (task.source === "forge" && source !== "fork");
   // The forge's API may name an older head than git does. What has landed is no new change, whatever the policy is now.
@@ -55,6 +58,9 @@ export function submit(draft: Draft, input: Submit): void {
     if (cap) draft.block(cap.gate, "policy", cap.reason);
   } else if (same && task.round > 0 && (kept || source === task.source)) return;
 
+  // A re-run gives the capped commit another chance, and no other commit.
+  if (cap && task.status !== "cancelled" && task.blockedOrigin !== "policy")
+    draft.block(cap.gate, "policy", cap.reason);
   if (!kept) task.source = source;
   task.description = description ?? task.description;
   if (source === "run") resetCounts(draft);

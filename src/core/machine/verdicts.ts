@@ -24,6 +24,7 @@ export function waive(draft: Draft, { gate, by, reason }: Waiver): void {
 
 function leaveGate(draft: Draft, gate: Gate): void {
   draft.updateRound({ results: undefined, correction: undefined, fix: undefined, delivered: undefined });
+  if (draft.task.roundState.cap?.gate === gate) draft.updateRound({ cap: undefined });
   if (gate === "qa") return enterGate(draft, "secops");
   const { concerns } = draft.task.roundState;
   if (!concerns) return pass(draft);
@@ -82,6 +83,7 @@ export function forgetPass(draft: Draft): void {
 /** Sends a correction, or blocks the task if none is left. A busy base is not the agent's fault, so conflicts have a count of their own. */
 export function correctWithinCap(draft: Draft, gate: Gate, words: Diagnosis, isConflict: boolean): void {
   const { task } = draft;
+  if (task.state.mergeGroup) return correct(draft, gate, words, 0);
   const { maxCorrections } = draft.rules.policy;
   const sent = isConflict ? (task.state.conflicts ?? 0) : task[`${gate}Corrections`];
   if (sent >= maxCorrections) {
@@ -102,9 +104,11 @@ function mergedTip({ task, rules }: Draft, gate: Gate, checks: CheckResult[]): s
   return (ranOnMerge && task.baseTip !== task.base && task.baseTip) || undefined;
 }
 
-/** Makes a new correction, and sends it. */
+/** Makes a new correction, and sends it. A merge group is blocked instead, since only the forge may move its branch. */
 export function correct(draft: Draft, gate: Gate, words: Diagnosis, remaining: number): void {
-  const { projectId, taskId, head, base, description } = draft.task;
+  const { projectId, taskId, head, base, description, state } = draft.task;
+  if (state.mergeGroup)
+    return draft.block(gate, "policy", `A merge group gets no correction. ${words.reason}`);
   const id = draft.context.newId();
   draft.updateRound({
     correction: { id, projectId, taskId, head, base, description, gate, ...words, remaining },

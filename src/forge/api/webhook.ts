@@ -2,18 +2,28 @@ import { createHmac, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
 import { GatefleetError } from "../../core/errors.ts";
 import { parseInput } from "../../core/names.ts";
-import type { ChangedPullRequest, WebhookRequest } from "../forge.ts";
+import type { EventSubject, ForgeEvent, WebhookRequest } from "../forge.ts";
 
-const payloadSchema = z.object({
-  action: z.string(),
-  pull_request: z.object({
-    number: z
-      .int()
-      .positive()
-      .max(2 ** 40),
-  }),
-  repository: z.object({ full_name: z.string() }),
-});
+/** An event that can change a task if it has one of these actions, and how to read it. */
+export interface EventKind {
+  actions: string[];
+  schema: z.ZodType<EventSubject>;
+}
+
+const envelopeSchema = z.object({ action: z.string(), repository: z.object({ full_name: z.string() }) });
+
+const pullRequestSchema = z
+  .object({
+    pull_request: z.object({
+      number: z
+        .int()
+        .positive()
+        .max(2 ** 40),
+    }),
+  })
+  .transform(({ pull_request: { number } }) => ({ type: "pull_request" as const, number }));
+
+export const pullRequestEvent = (...actions: string[]): EventKind => ({ actions, schema: pullRequestSchema });
 
 /** Returns a test for whether a secret made the signature. It computes one HMAC for each distinct secret. */
 export function hmacVerifier(signature: string | null, signed: Buffer): (secret: string) => boolean {
@@ -29,16 +39,16 @@ export function hmacVerifier(signature: string | null, signed: Buffer): (secret:
   };
 }
 
-/** The pull request that an event names, or null unless it is one of these events, with one of its actions. */
-export function readPullRequestEvent(
+/** Null unless the request is one of these events, with one of its actions. */
+export function readEvent(
   request: WebhookRequest,
   eventHeader: string,
-  events: Map<string, string[]>,
-): ChangedPullRequest | null {
+  events: Map<string, EventKind>,
+): ForgeEvent | null {
   const name = request.headers.get(eventHeader);
   if (!name) throw new GatefleetError("invalid", `The request has no ${eventHeader} header.`);
-  const actions = events.get(name);
-  if (!actions) return null;
+  const kind = events.get(name);
+  if (!kind) return null;
 
   let payload: unknown;
   try {
@@ -49,8 +59,9 @@ export function readPullRequestEvent(
       "The body is neither JSON nor a form with JSON in its `payload` field.",
     );
   }
-  const { action, pull_request: pull, repository } = parseInput(payloadSchema, payload);
-  return actions.includes(action) ? { repository: repository.full_name, number: pull.number } : null;
+  const { action, repository } = parseInput(envelopeSchema, payload);
+  if (!kind.actions.includes(action)) return null;
+  return { ...parseInput(kind.schema, payload), repository: repository.full_name };
 }
 
 /** The event's JSON: the body, or the `payload` field if the body is a form. */

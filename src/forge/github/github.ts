@@ -5,21 +5,18 @@ import { putCommitStatus } from "../api/commit-status.ts";
 import { readToken } from "../api/credentials.ts";
 import { listPullRequests, readPullRequest, setState } from "../api/pulls.ts";
 import { listApprovers } from "../api/reviews.ts";
-import { hmacVerifier, readPullRequestEvent } from "../api/webhook.ts";
+import { hmacVerifier, readEvent } from "../api/webhook.ts";
 import type { Forge } from "../forge.ts";
 import { readApp } from "./app.ts";
 import { putCheckRun } from "./check-run.ts";
+import { EVENTS } from "./events.ts";
+import { listMergeQueue } from "./merge-queue.ts";
 
 const LIMITS: ApiLimits = {
   pageSize: { parameter: "per_page", items: 100 },
   // GitHub asks for a second between writes when there are many, and allows 80 in a minute: the burst and 60 more.
   writePace: { burst: 20, intervalMs: 1000 },
 };
-/** `edited` includes a change of the target branch. */
-const EVENTS = new Map([
-  ["pull_request", ["opened", "reopened", "closed", "edited", "synchronize"]],
-  ["pull_request_review", ["submitted"]],
-]);
 /** GitHub's own servers have their API on a separate host. An Enterprise Server has it under /api/v3. */
 const CLOUD_HOST = /^(?:api\.|www\.|ssh\.)?(github\.com|[\w-]+\.ghe\.com)$/;
 
@@ -45,11 +42,12 @@ export const github: Forge = {
       putStatus: (commit, name, summary) => putStatus(client, commit, name, summary),
       putComment: (number, projectId, summary) => putComment(client, number, projectId, summary),
       setState: (number, state) => setState(client, number, state),
+      listMergeQueue: () => listMergeQueue(client),
       gitAuthorization: (url) => client.gitAuthorization(url),
     };
   },
 
   signatureHeader: "X-Hub-Signature-256",
   verifyWebhook: ({ headers, body }) => hmacVerifier(headers.get(github.signatureHeader), body),
-  readWebhook: (request) => readPullRequestEvent(request, "x-github-event", EVENTS),
+  readWebhook: (request) => readEvent(request, "x-github-event", EVENTS),
 };
