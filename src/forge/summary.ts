@@ -99,8 +99,8 @@ function stateAndTitleOf(
       ? ["waiting", `Waiting for #${number} to pass`]
       : ["failed", `Holds #${number}, which has not passed`];
   }
-  if (mergeGroup && (task.blocked?.origin === "policy" || (rejection && task.status === "cancelled")))
-    return ["failed", rejection ?? "Rejected"];
+  if (mergeGroup && rejection && (task.blocked?.origin === "policy" || task.status === "cancelled"))
+    return ["failed", rejection];
   if (mergeGroup && task.blocked?.origin === "base") return ["failed", "The base fails in the same way"];
   switch (task.status) {
     case "awaiting_qa":

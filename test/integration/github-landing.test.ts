@@ -29,7 +29,7 @@ async function openPassed(method, forge) {
     state: async () => (await github.api("GET", `/pulls/${pull.number}`)).state,
     closings: () => github.requests.filter(({ method, path }) => method === "PATCH" && /pulls/.test(path)),
     /** Queues the pull request while the base refuses every push. */
-    async pause() {
+    pause: async () => {
       writeFileSync(hook, `#!/bin/sh\nif grep -q refs/heads/main; then ${refusal}; fi\n`, { mode: 0o755 });
       await land();
       await expect.poll(comment).toContain("GH006: Protected branch update failed");

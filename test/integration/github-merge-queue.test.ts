@@ -136,6 +136,9 @@ describe("a merge group", () => {
     });
     await tell("opened", ahead.number);
     expect(github.statusOf(group.head).state).toBe("success");
+    await expect(fleet.reject({ ...group.key, head: group.head, reason: "No." })).rejects.toThrow(
+      "is a merge group",
+    );
     await fleet.reject({ ...ahead.key, head: ahead.head, reason: "Not this way." });
     await settled();
     expect(github.statusOf(group.head)).toMatchObject({

@@ -23,6 +23,8 @@ export function reject(draft: Draft, { head, by, reason }: InputOf<"reject">): v
   const { task } = draft;
   draft.requireHead(head);
   refuseWhilePushing(draft);
+  if (task.state.mergeGroup)
+    throw draft.refusal("is a merge group, which has no agent. Reject one of its pull requests.");
   if (!["held", "awaiting_user", "landing"].includes(task.status))
     throw draft.refusal(`is ${task.status}. Only a held or passed task can be rejected.`);
 

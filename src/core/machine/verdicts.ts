@@ -83,7 +83,9 @@ export function forgetPass(draft: Draft): void {
 /** Sends a correction, or blocks the task if none is left. A busy base is not the agent's fault, so conflicts have a count of their own. */
 export function correctWithinCap(draft: Draft, gate: Gate, words: Diagnosis, isConflict: boolean): void {
   const { task } = draft;
-  if (task.state.mergeGroup) return correct(draft, gate, words, 0);
+  // Only the forge may move a merge group's branch.
+  if (task.state.mergeGroup)
+    return draft.block(gate, "policy", `A merge group gets no correction. ${words.reason}`);
   const { maxCorrections } = draft.rules.policy;
   const sent = isConflict ? (task.state.conflicts ?? 0) : task[`${gate}Corrections`];
   if (sent >= maxCorrections) {
@@ -104,11 +106,9 @@ function mergedTip({ task, rules }: Draft, gate: Gate, checks: CheckResult[]): s
   return (ranOnMerge && task.baseTip !== task.base && task.baseTip) || undefined;
 }
 
-/** Makes a new correction, and sends it. A merge group is blocked instead, since only the forge may move its branch. */
+/** Makes a new correction, and sends it. */
 export function correct(draft: Draft, gate: Gate, words: Diagnosis, remaining: number): void {
-  const { projectId, taskId, head, base, description, state } = draft.task;
-  if (state.mergeGroup)
-    return draft.block(gate, "policy", `A merge group gets no correction. ${words.reason}`);
+  const { projectId, taskId, head, base, description } = draft.task;
   const id = draft.context.newId();
   draft.updateRound({
     correction: { id, projectId, taskId, head, base, description, gate, ...words, remaining },
