@@ -15,12 +15,13 @@ export interface Forge {
   readonly signatureHeader: string;
   /** Returns a test for whether a secret signed the request. */
   verifyWebhook(request: WebhookRequest): (secret: string) => boolean;
-  /** The pull request that changed, or null if the event cannot change a task. */
-  readWebhook(request: WebhookRequest): ChangedPullRequest | null;
+  /** Null if the event cannot change a task. */
+  readWebhook(request: WebhookRequest): ForgeEvent | null;
 }
 
 /** One repository on a forge, with the credentials for it. */
 export interface ForgeRepository {
+  readonly address: Address;
   readPullRequest(number: number): Promise<PullRequest>;
   /** The most recently updated come first. Pages are fetched as they are needed. */
   listPullRequests(state: "open" | "closed"): AsyncIterable<PullRequest>;
@@ -30,6 +31,14 @@ export interface ForgeRepository {
   putStatus(commit: string, name: string, summary: Summary): Promise<void>;
   /** Creates or updates a project's one comment on a pull request. */
   putComment(number: number, projectId: string, summary: Summary): Promise<void>;
+  setState(number: number, state: "open" | "closed"): Promise<void>;
+  /**
+   * Shows an open pull request as merged by a commit of its base. False if the repository does not allow that.
+   * A forge without this method does it by itself, once the base contains the head.
+   */
+  markMerged?(number: number, commit: string): Promise<boolean>;
+  /** The entries of the forge's own merge queues, if it has such a thing. */
+  listMergeQueue?(): Promise<MergeQueueEntry[]>;
   /** The Authorization header for git, or undefined if the URL must not get the forge's credentials. */
   gitAuthorization(url: string): Remote["authorization"];
 }
@@ -55,14 +64,27 @@ export interface PullRequest {
   defaultBranch: string;
 }
 
+/** A pull request in a merge queue. */
+export interface MergeQueueEntry {
+  base: string;
+  number: number;
+  /** The commit of its merge group, which also holds the entries that are ahead of it. */
+  head: string;
+}
+
 /** A webhook request as it arrived. */
 export interface WebhookRequest {
   headers: Headers;
   body: Buffer;
 }
 
-export interface ChangedPullRequest {
+export type EventSubject =
+  | { type: "pull_request"; number: number }
+  | { type: "merge_group"; head: string; base: string; isDestroyed: boolean }
+  /** Without `name`, all of a commit's check runs are meant. */
+  | { type: "rerun"; head: string; name?: string; login: string };
+
+export type ForgeEvent = EventSubject & {
   /** OWNER/NAME */
   repository: string;
-  number: number;
-}
+};

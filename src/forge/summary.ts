@@ -1,7 +1,9 @@
 import { describeConcern, type Finding, isError, placeOf, REJECTED_BY_PERSON } from "../core/findings.ts";
 import { GATE_NAMES } from "../core/gates.ts";
+import { hasPassed } from "../core/task.ts";
 import type { TaskView, Verdict } from "../core/task-view.ts";
 import { clip, plural, shortCommit } from "../core/text.ts";
+import type { UnpassedPull } from "./merge-group.ts";
 
 /** GitHub refuses a comment or a check run's summary past 65,535. */
 const MAX_BYTES = 60_000;
@@ -24,16 +26,33 @@ export interface Summary {
 }
 
 const VERDICTS = { approved: "passed", changes_requested: "rejected", overridden: "waived" };
+const isRejection = ({ verdict }: Verdict) => verdict === "changes_requested";
 
-export function summaryOf(task: TaskView, publicUrl: string | undefined): Summary {
+/** What a summary shows besides the task's view. */
+export interface SummaryContext {
+  publicUrl?: string;
+  /** The repository's page on the forge. */
+  repositoryUrl?: string;
+  /** Why the task's landing queue is paused. */
+  pause?: string;
+  mergeGroup?: { unpassed: UnpassedPull | undefined };
+}
+
+export function summaryOf(task: TaskView, context: SummaryContext = {}): Summary {
+  const { publicUrl, mergeGroup } = context;
   const isCurrent = ({ round, head }: Verdict) => round === task.round && head === task.head;
-  const verdicts = task.status === "cancelled" ? [] : task.verdicts.filter(isCurrent);
+  const current = task.verdicts.filter(isCurrent);
+  // The forge destroys a merge group as soon as it has failed. Its status must still say why.
+  const isWithdrawn = task.status === "cancelled" && !(mergeGroup && current.some(isRejection));
+  const verdicts = isWithdrawn ? [] : current;
   const findings = verdicts
     .flatMap(({ checks }) =>
       checks.flatMap(({ name, findings: own }) => own.map((one) => ({ ...one, check: name }))),
     )
     .toSorted((a, b) => Number(isError(b)) - Number(isError(a)));
-  const [state, title] = stateAndTitleOf(task, verdicts, findings);
+  const [state, result] = stateAndTitleOf(task, verdicts, findings, context);
+  const [stage, ...landing] = describeLanding(task, context);
+  const title = stage ? `${result}; ${stage}` : result;
   const path = `/tasks/${encodeURIComponent(task.projectId)}/${encodeURIComponent(task.taskId)}`;
   const url = publicUrl && publicUrl.replace(/\/*$/, path);
 
@@ -43,6 +62,7 @@ export function summaryOf(task: TaskView, publicUrl: string | undefined): Summar
     ...(task.baseTip && task.baseTip !== task.base
       ? [`Judged merged with its base at \`${shortCommit(task.baseTip)}\`.`]
       : []),
+    ...landing,
     ...tabulate(verdicts),
     ...describeConcerns(task),
     ...verdicts.flatMap(({ note }) => (note ? quote(note) : [])),
@@ -64,10 +84,24 @@ export function summaryOf(task: TaskView, publicUrl: string | undefined): Summar
   };
 }
 
-function stateAndTitleOf(task: TaskView, verdicts: Verdict[], findings: Finding[]): [SummaryState, string] {
+function stateAndTitleOf(
+  task: TaskView,
+  verdicts: Verdict[],
+  findings: Finding[],
+  { mergeGroup }: SummaryContext,
+): [SummaryState, string] {
   const errors = findings.filter(isError).length;
-  const rejected = verdicts.find(({ verdict }) => verdict === "changes_requested");
+  const rejected = verdicts.find(isRejection);
   const rejection = rejected && `Rejected at ${GATE_NAMES[rejected.gate]}, with ${plural(errors, "finding")}`;
+  if (mergeGroup?.unpassed && hasPassed(task)) {
+    const { number, mayPass } = mergeGroup.unpassed;
+    return mayPass
+      ? ["waiting", `Waiting for #${number} to pass`]
+      : ["failed", `Holds #${number}, which has not passed`];
+  }
+  if (mergeGroup && rejection && (task.blocked?.origin === "policy" || task.status === "cancelled"))
+    return ["failed", rejection];
+  if (mergeGroup && task.blocked?.origin === "base") return ["failed", "The base fails in the same way"];
   switch (task.status) {
     case "awaiting_qa":
     case "awaiting_secops":
@@ -104,6 +138,17 @@ function stateAndTitleOf(task: TaskView, verdicts: Verdict[], findings: Finding[
     case "cancelled":
       return ["cancelled", "Cancelled"];
   }
+}
+
+/** How far a passed task is on its way to the base: a few words for the title, and then paragraphs. */
+function describeLanding({ status, landedAs }: TaskView, { repositoryUrl, pause }: SummaryContext): string[] {
+  if (status === "landing" && pause)
+    return ["landing is paused", "The landing queue goes on by itself once this is mended:", quote(pause)];
+  if (status === "landing") return ["queued to land"];
+  if (status !== "merged") return [];
+  if (!landedAs) return ["merged"];
+  const commit = shortCommit(landedAs);
+  return [`landed as ${commit}`, `Landed as [\`${commit}\`](<${repositoryUrl}/commit/${landedAs}>).`];
 }
 
 function describeConcerns({ status, concerns, acceptedBy, correction }: TaskView): string[] {

@@ -1,9 +1,11 @@
-import type { TaskKey } from "../core/names.ts";
+import { Fault } from "../core/errors.ts";
+import { PushUnsettled } from "../core/machine/landing.ts";
 import type { Revision, Rules } from "../core/task.ts";
 import { clip } from "../core/text.ts";
-import type { ForgeRepository, PullRequest } from "../forge/forge.ts";
-import { BY_FORGE, nextStep } from "../forge/next-step.ts";
+import type { PullRequest } from "../forge/forge.ts";
+import { BY_FORGE, byLogin, nextStep } from "../forge/next-step.ts";
 import { readFollowed } from "../store/pull-requests.ts";
+import type { Reconciliation } from "./reconciliation.ts";
 import type { Services } from "./services.ts";
 import { applySubmission, pinRevision } from "./submit.ts";
 
@@ -11,18 +13,19 @@ const MAX_DESCRIPTION_CHARS = 60_000;
 
 /** Opens, updates, cancels or reopens a task, so that it agrees with its pull request. */
 export async function followPullRequest(
-  services: Services,
-  key: TaskKey,
+  { services, key, rules, signal }: Reconciliation,
   pull: PullRequest,
-  rules: Rules,
-  signal: AbortSignal,
 ): Promise<void> {
   const { db, committer } = services.store;
   const [known] = await readFollowed(db, key.projectId, [key.taskId]);
   const step = nextStep(pull, known, rules.policy);
-  if (!step) return;
+  if (!step || step.type === "close") return;
   if (step.type !== "submit") {
-    await committer.commit({ key, input: step.type === "cancel" ? { ...step, by: BY_FORGE } : step });
+    const input = step.type === "cancel" ? { ...step, by: BY_FORGE } : step;
+    await committer.commit({ key, input }).catch((error: unknown) => {
+      // If the push does not arrive, the task must still leave the queue, however long it takes to find that out.
+      throw error instanceof PushUnsettled ? new Fault(error.message, { transient: true }) : error;
+    });
     return;
   }
 
@@ -40,27 +43,28 @@ export async function followPullRequest(
 
 /** Accepts a held commit that one of the policy's acceptors has approved on the forge. */
 export async function followApprovals(
-  { store }: Services,
-  key: TaskKey,
+  { services: { store }, key, rules: { policy }, forge }: Reconciliation,
   pull: PullRequest,
-  { policy }: Rules,
-  repository: ForgeRepository,
 ): Promise<void> {
   const acceptors = policy.forge?.acceptors?.map((login) => login.toLowerCase());
   if (!acceptors?.length) return;
   const [task] = await readFollowed(store.db, key.projectId, [key.taskId]);
   if (task?.status !== "held") return;
-  const approvers = await repository.listApprovers(pull.number, task.head);
+  const approvers = await forge.listApprovers(pull.number, task.head);
   const login = approvers.find((approver) => acceptors.includes(approver.toLowerCase()));
   if (!login) return;
   const input = {
     type: "accept" as const,
     head: task.head,
-    by: `${login} on the forge`,
+    by: byLogin(login),
     reason: "an approving review",
   };
   await store.committer.commit({ key, input });
 }
+
+/** A forge's API and its pull refs lag behind a push, so the branch itself is used where there is one. */
+export const headRefOf = ({ number, branch }: PullRequest): string =>
+  branch === null ? `refs/pull/${number}/head` : `refs/heads/${branch}`;
 
 async function pinTip(
   services: Services,
@@ -68,12 +72,10 @@ async function pinTip(
   pull: PullRequest,
   signal: AbortSignal,
 ): Promise<Revision> {
-  // A forge's API and its pull refs lag behind a push, so the branch itself is fetched where there is one.
-  const head = pull.branch === null ? `refs/pull/${pull.number}/head` : `refs/heads/${pull.branch}`;
   const revision = await pinRevision(
     services,
     rules,
-    { head, base: rules.policy.base ?? pull.target },
+    { head: headRefOf(pull), base: rules.policy.base ?? pull.target },
     signal,
   );
   return { ...revision, branch: pull.branch };

@@ -24,6 +24,7 @@ export function waive(draft: Draft, { gate, by, reason }: Waiver): void {
 
 function leaveGate(draft: Draft, gate: Gate): void {
   draft.updateRound({ results: undefined, correction: undefined, fix: undefined, delivered: undefined });
+  if (draft.task.roundState.cap?.gate === gate) draft.updateRound({ cap: undefined });
   if (gate === "qa") return enterGate(draft, "secops");
   const { concerns } = draft.task.roundState;
   if (!concerns) return pass(draft);
@@ -82,6 +83,9 @@ export function forgetPass(draft: Draft): void {
 /** Sends a correction, or blocks the task if none is left. A busy base is not the agent's fault, so conflicts have a count of their own. */
 export function correctWithinCap(draft: Draft, gate: Gate, words: Diagnosis, isConflict: boolean): void {
   const { task } = draft;
+  // Only the forge may move a merge group's branch.
+  if (task.state.mergeGroup)
+    return draft.block(gate, "policy", `A merge group gets no correction. ${words.reason}`);
   const { maxCorrections } = draft.rules.policy;
   const sent = isConflict ? (task.state.conflicts ?? 0) : task[`${gate}Corrections`];
   if (sent >= maxCorrections) {
