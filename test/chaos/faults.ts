@@ -7,14 +7,19 @@ import { eventsIn } from "../support/postgres-proxy.ts";
 /** Resolves with what `promise` gives, or with undefined once the time is up. */
 const within = (ms, promise) => Promise.race([promise, sleep(ms, undefined, { ref: false })]);
 
+/** The ids of the workers that run a cycle or serve a landing queue. */
+export async function readHolders(sql) {
+  const rows = await sql(`select worker_id from engine.gate_states where attempt is not null
+    union select worker_id from engine.landing_queues`);
+  return rows.map((row) => row.worker_id);
+}
+
 /** Waits until peers have taken all that the worker holds. Nobody does while Postgres is coming back. */
-async function takenOver({ member, sql }) {
+export async function takenOver({ member, sql }) {
   await sleep(HEARTBEAT_MS);
   for (const giveUpAt = Date.now() + 10_000; Date.now() < giveUpAt; await sleep(20)) {
-    const held = await sql("select from engine.gate_states where worker_id = $1", [member.id]).catch(() => [
-      {},
-    ]);
-    if (held.length === 0) return;
+    const holders = await readHolders(sql).catch(() => [member.id]);
+    if (!holders.includes(member.id)) return;
   }
 }
 

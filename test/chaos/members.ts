@@ -9,7 +9,6 @@ import { CHECKS } from "./workload.ts";
 export const HEARTBEAT_MS = 1000;
 
 const SETTINGS = {
-  PATH: process.env.PATH,
   GATEFLEET_CONCURRENCY: "8",
   GATE_HEARTBEAT_SECONDS: String(HEARTBEAT_MS / 1000),
   GATE_RESCUE_INTERVAL_SECONDS: "1",
@@ -22,9 +21,9 @@ const SETTINGS = {
 
 /**
  * A place in the fleet: a worker process behind a proxy of its own, started again whenever it ends.
- * `id` is set while it is up. `complain` hears of a worker that ended unasked.
+ * `id` is set while it is up. `path` is its PATH. `complain` hears of a worker that ended unasked.
  */
-export async function startMember({ library, folder, home, sandbox, url, signal, complain }) {
+export async function startMember({ library, folder, home, sandbox, url, path, signal, complain }) {
   const proxy = await startProxy(url);
   const log = openSync(join(folder, "workers.log"), "a");
   const member = { proxy, id: "", child: undefined, struck: false, end, close };
@@ -34,7 +33,13 @@ export async function startMember({ library, folder, home, sandbox, url, signal,
     while (!signal.aborted) {
       asked = false;
       member.child = fork(join(import.meta.dirname, "worker.mjs"), [library, folder, ...CHECKS], {
-        env: { ...SETTINGS, DATABASE_URL: proxy.url, GATEFLEET_HOME: home, GATEFLEET_SANDBOX: sandbox },
+        env: {
+          ...SETTINGS,
+          PATH: path,
+          DATABASE_URL: proxy.url,
+          GATEFLEET_HOME: home,
+          GATEFLEET_SANDBOX: sandbox,
+        },
         execArgv: [],
         // The kernel hangs up on a stopped process whose group loses its shell, as in a background run.
         detached: true,

@@ -8,6 +8,8 @@ const ENV = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG
 
 /** A bare repository whose reflogs keep every push. Its git runs in the background, since the proxies share this process. */
 export async function createRemote(path, { files, hooks }) {
+  const logs = join(path, "logs/refs/heads");
+
   async function git(args, input) {
     const running = promisify(execFile)("git", ["--git-dir", path, ...args], {
       env: ENV,
@@ -29,19 +31,19 @@ export async function createRemote(path, { files, hooks }) {
     return git(["fast-import", "--quiet", "--date-format=now"], stream.join("\n"));
   }
 
+  function readLog(branch) {
+    return [...readFileSync(join(logs, branch), "utf8").matchAll(/^(\w+) (\w+) /gm)].map(([, from, to]) => ({
+      branch,
+      from: from === NO_COMMIT ? null : from,
+      to,
+    }));
+  }
+
   function readPushes() {
-    const logs = join(path, "logs/refs/heads");
     const entries = readdirSync(logs, { recursive: true, withFileTypes: true });
     return entries
       .filter((entry) => entry.isFile())
-      .map((entry) => join(entry.parentPath, entry.name))
-      .flatMap((log) =>
-        [...readFileSync(log, "utf8").matchAll(/^(\w+) (\w+) /gm)].map(([, from, to]) => ({
-          branch: relative(logs, log),
-          from: from === NO_COMMIT ? null : from,
-          to,
-        })),
-      );
+      .flatMap((entry) => readLog(relative(logs, join(entry.parentPath, entry.name))));
   }
 
   /** Every push in each branch's order, each branch's tip, and what every commit that was ever pushed holds. */
@@ -57,6 +59,23 @@ export async function createRemote(path, { files, hooks }) {
     return { pushes: readPushes(), tips: Object.fromEntries(tips), commits };
   }
 
+  /** The commit of `main` after each of its moves, the first commit included. */
+  const readTips = () => readLog("main").map(({ to }) => to);
+
+  /** Every commit that was ever pushed, with the head that its message names and its diff against its first parent. */
+  async function readHistory() {
+    const format = "--format=%x00%H,%T,%P,%(trailers:key=Gatefleet-Head,valueonly,separator=%x20)";
+    const diffs = ["--raw", "--no-abbrev", "--no-renames", "--diff-merges=first-parent"];
+    const entries = (await git(["log", "--all", "--reflog", format, ...diffs])).split("\0").slice(1);
+    const commits = entries.map((entry) => {
+      const [id, tree, parents, head] = entry.split("\n")[0].split(",");
+      const lines = [...entry.matchAll(/^:\d+ \d+ \w+ (\w+) (\w)\t(.+)$/gm)];
+      const diff = Object.fromEntries(lines.map(([, blob, how, name]) => [name, how === "D" ? null : blob]));
+      return [id, { tree, parent: parents.split(" ")[0], head, diff }];
+    });
+    return Object.fromEntries(commits);
+  }
+
   await git(["init", "--quiet", "--bare", "--initial-branch=main"]);
   await git(["config", "core.logAllRefUpdates", "always"]);
   await git(["config", "receive.autoGc", "false"]);
@@ -64,5 +83,5 @@ export async function createRemote(path, { files, hooks }) {
     writeFileSync(join(path, "hooks", name), `#!/bin/sh\n${String(line)}\n`, { mode: 0o755 });
   }
   await commit("main", null, files);
-  return { path, commit, read };
+  return { path, commit, read, readTips, readHistory };
 }

@@ -56,7 +56,7 @@ function planCommits(random, key, number) {
 }
 
 /** Plays the authors of changes to real repositories. A sandboxed agent pushes the fixes. */
-export async function openRepositoryTasks({ seed, fleet, folder, traps, submit, signal }) {
+export async function openRepositoryTasks({ seed, fleet, folder, traps, authors, signal }) {
   const hooks = { "pre-receive": traps.enter("before-push"), "post-receive": traps.enter("after-push") };
   const files = { "dependencies.txt": "for the base\n" };
   const [remotes, policies] = [{}, {}];
@@ -100,7 +100,10 @@ export async function openRepositoryTasks({ seed, fleet, folder, traps, submit, 
       );
       if (isSubmittedLate) await fleet.wait({ projectId, taskId }, { signal });
       const head = isByCommit ? commit : branch;
-      await submit({ projectId, taskId, head, via }, { head: commit, branch: isByCommit ? null : branch });
+      await authors.submit(
+        { projectId, taskId, head, via },
+        { head: commit, branch: isByCommit ? null : branch },
+      );
     }
     await fleet.wait({ projectId, taskId }, { signal });
   }

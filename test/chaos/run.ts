@@ -4,19 +4,21 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import pg from "pg";
 import { startPostgres } from "../support/postgres-server.ts";
-import { FAULTS, scheduleFaults } from "./faults.ts";
+import { openAuthors } from "./authors.ts";
+import { readHolders } from "./faults.ts";
 import { startMember } from "./members.ts";
 import { randomStream } from "./random.ts";
 import { openTraps } from "./traps.ts";
-import { openWorkload } from "./workload.ts";
 
 const WORKERS = 4;
-const MAX_OPEN_TASKS = { custom: 150, repository: 6 };
 /** With no task moving for this long, the run ends and the checker says which are stuck. */
 const PATIENCE_MS = 45_000;
 
-/** Runs the workload under faults, on a Postgres of its own. Returns the evidence for the checker. */
-export async function runChaos({ build, folder, sandbox, ...size }) {
+/**
+ * Runs a workload under faults, on a Postgres of its own. Returns the evidence for the checker.
+ * A workload has `trapped` tasks, which pass the traps, and `plain` ones, which give the other faults work to hit.
+ */
+export async function runChaos(openWorkload, { build, folder, sandbox, ...options }) {
   const library = join(build, "src/index.js");
   const { connect } = await import(pathToFileURL(library).href);
   const server = await startPostgres();
@@ -38,18 +40,20 @@ export async function runChaos({ build, folder, sandbox, ...size }) {
     signal: ending.signal,
     complain: (text) => complaints.push(text),
   };
-  const workload = await openWorkload({ ...scene, seed: size.seed, fleet });
+  const authors = openAuthors({ ...scene, fleet });
+  const workload = await openWorkload({ ...scene, seed: options.seed, fleet, authors }, options);
+  const { plain, trapped, path = process.env.PATH } = workload;
   const members = await Promise.all(
-    Array.from({ length: WORKERS }, () => startMember({ ...scene, library, home, sandbox, url })),
+    Array.from({ length: WORKERS }, () => startMember({ ...scene, library, home, sandbox, url, path })),
   );
-  const isStalled = () => Date.now() - workload.movedAt > PATIENCE_MS;
+  const isStalled = () => Date.now() - authors.movedAt > PATIENCE_MS;
   try {
-    const landed = await inflict({ ...scene, members, workload, isStalled }, size);
-    if (landed.length < size.faults) complaints.push(`The fleet stood still after ${landed.length} faults.`);
-    while (workload.custom.open + workload.repository.open > 0 && !isStalled()) await sleep(50);
-    const { policies, submissions } = workload;
-    const [remotes, entered] = [await workload.readRemotes(), traps.entered()];
-    return { policies, remotes, entered, submissions, landed, complaints, ...(await collect(sql, folder)) };
+    const landed = await inflict({ ...scene, members, workload, isStalled }, options);
+    if (landed.length < options.faults)
+      complaints.push(`The fleet stood still after ${landed.length} faults.`);
+    while (plain.open + trapped.open > 0 && !isStalled()) await sleep(50);
+    const [own, entered, { submissions }] = [await workload.readEvidence(), traps.entered(), authors];
+    return { ...own, entered, submissions, landed, complaints, ...(await collect(sql, folder)) };
   } finally {
     ending.abort();
     await Promise.all([...members.map((member) => member.close()), fleet.close(), pool.end()]);
@@ -58,51 +62,43 @@ export async function runChaos({ build, folder, sandbox, ...size }) {
 }
 
 /** Lets the tasks in at the pace of the faults, so that each fault meets work in flight. Returns those that landed. */
-async function inflict(scene, { seed, tasks, repositoryTasks, faults }) {
+async function inflict(scene, { seed, faults }) {
   const { members, workload, traps, sql, isStalled } = scene;
+  const { plain, trapped } = workload;
   const random = randomStream(seed, "faults");
-  const schedule = scheduleFaults(randomStream(seed, "schedule"));
+  const schedule = workload.schedule(randomStream(seed, "schedule"));
   const landed = [];
   const aftermaths = [];
   const soundMembers = () => members.filter(({ id, struck }) => id && !struck);
 
-  /** Starts tasks of one kind until `count` have been started or too many are open. Says whether it got there. */
-  function admit(kind, count) {
-    const own = workload[kind];
-    while (own.started < count && own.open < MAX_OPEN_TASKS[kind]) own.start();
-    return own.started >= count;
-  }
-
   async function pickBusyMember() {
-    const holders = await sql("select worker_id from engine.gate_states where attempt is not null").catch(
-      () => [],
-    );
-    return random.pick(soundMembers().filter(({ id }) => holders.some((row) => row.worker_id === id)));
+    const holders = await readHolders(sql).catch(() => []);
+    return random.pick(soundMembers().filter(({ id }) => holders.includes(id)));
   }
 
-  /** Keeps repository tasks coming until the trap has caught one. */
-  async function awaitCaughtMember(trap) {
-    const { repository } = workload;
-    while (!trap.caughtPid() && !isStalled()) {
-      if (repository.open < 2) repository.start();
-      await sleep(20);
+  /** Keeps tasks coming until the trap has caught one. */
+  async function awaitCaughtMember(trap, stage) {
+    for (const giveUpAt = Date.now() + 3 * PATIENCE_MS; !trap.caughtPid() && !isStalled(); await sleep(20)) {
+      if (Date.now() > giveUpAt) throw new Error(`Tasks move, but none reaches the stage "${stage}".`);
+      if (trapped.open < 2) trapped.start();
     }
     return soundMembers().find(({ child }) => child.pid === trap.caughtPid());
   }
 
   async function tryStrike({ kind, stage }) {
-    const due = (total) => Math.ceil((total * (landed.length + 1)) / faults);
-    const admitted = [admit("custom", due(tasks)), admit("repository", due(repositoryTasks))];
+    const admitted = [plain, trapped].map((tasks) =>
+      tasks.admit(Math.ceil((tasks.total * (landed.length + 1)) / faults)),
+    );
     await sleep(random.between(20, 200));
     // One is always left to take over.
     if (admitted.includes(false) || soundMembers().length < 2) return false;
 
     const trap = stage && traps.arm(stage);
-    const member = await (trap ? awaitCaughtMember(trap) : pickBusyMember());
-    const hit = member && (await FAULTS[kind].strike({ ...scene, member, random }));
+    const member = await (trap ? awaitCaughtMember(trap, stage) : pickBusyMember());
+    const hit = member && (await workload.faults[kind].strike({ ...scene, member, trap, random }));
     if (!hit) {
       if (trap) trap.release();
-      else admit("custom", workload.custom.started + 1);
+      else plain.admit(plain.started + 1);
       return false;
     }
     member.struck = true;
@@ -128,7 +124,7 @@ async function collect(sql, folder) {
     (select json_agg(json_build_object('projectId', project_id, 'taskId', task_id,
       'status', status, 'round', round, 'head', head,
       'corrections', json_build_object('qa', qa_corrections, 'secops', secops_corrections),
-      'blockedOrigin', blocked_origin, 'waitingOn', waiting_on,
+      'blockedOrigin', blocked_origin, 'waitingOn', waiting_on, 'landedAs', landed_as,
       'hasRow', exists (select from engine.gate_states g where (g.project_id, g.task_id) = (t.project_id, t.task_id))))
       from engine.v_tasks t) as tasks,
     (select json_agg(json_build_object('projectId', project_id, 'taskId', task_id, 'seq', seq,

@@ -20,21 +20,29 @@ export function openTraps(folder) {
   const script = join(folder, "enter.sh");
   mkdirSync(folder);
   writeFileSync(script, SCRIPT);
-  writeFileSync(join(folder, "entered"), "");
+
+  /** An empty file that a sandboxed command can append to. Returns its path. */
+  function createLog(name) {
+    writeFileSync(join(folder, name), "");
+    return join(folder, name);
+  }
+
+  const entered = createLog("entered");
   let armed = 0;
   return {
+    createLog,
     /** What a sandboxed command needs in order to call `enter`'s line. */
     grants: { env: ["CHAOS_WORKER_PID"], mounts: [`${folder}:rw`] },
     /** The shell line that marks a stage. */
     enter: (stage) => `sh '${script}' ${stage}`,
     /** The stage of each call of that line so far. */
-    entered: () => readFileSync(join(folder, "entered"), "utf8").split("\n").slice(0, -1),
+    entered: () => readFileSync(entered, "utf8").split("\n").slice(0, -1),
     arm(stage) {
       const trap = join(folder, `${stage}.${++armed}`);
       mkdirSync(trap);
       return {
         caughtPid: () => readdirSync(trap).map((link) => Number(readlinkSync(join(trap, link))))[0],
-        release: () => rmSync(trap, { recursive: true, maxRetries: 5 }),
+        release: () => rmSync(trap, { recursive: true, force: true, maxRetries: 5 }),
       };
     },
   };

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { FAULTS, scheduleFaults } from "./faults.ts";
 import { randomStream } from "./random.ts";
 import { openRepositoryTasks } from "./repository-tasks.ts";
 
@@ -21,63 +22,23 @@ function planTask(random) {
   }
 }
 
-/**
- * Plays the coding agents. `submissions` holds, in order, what the fleet has acknowledged. Tasks with custom checks
- * and tasks with a repository are started and counted apart, since the latter cost much more.
- */
-export async function openWorkload(scene) {
-  const { seed, fleet, sql, signal, complain } = scene;
-  const repositories = await openRepositoryTasks({ ...scene, submit });
+/** Plays the coding agents. Tasks with custom checks and tasks with a repository are counted apart, since the latter cost much more. */
+export async function openWorkload(scene, { tasks, repositoryTasks }) {
+  const { seed, fleet, sql, signal, authors } = scene;
+  const repositories = await openRepositoryTasks(scene);
   const policies = { ...repositories.policies };
   for (const [id, agent] of Object.entries(AGENTS)) {
     policies[id] = { ...POLICY, agent };
     await fleet.setProject({ id, policy: policies[id] });
   }
   const waiting = new Map();
-  const workload = {
-    policies,
-    submissions: [],
-    movedAt: Date.now(),
-    custom: countTasks(play),
-    repository: countTasks(repositories.play),
-    readRemotes: repositories.readRemotes,
-  };
-
-  function countTasks(playTask) {
-    const tasks = { started: 0, open: 0, start };
-    function start() {
-      tasks.open += 1;
-      void playTask(tasks.started++)
-        .catch((error) => signal.aborted || complain(`A task's author failed: ${error.message}`))
-        .then(() => {
-          tasks.open -= 1;
-          workload.movedAt = Date.now();
-        });
-    }
-    return tasks;
-  }
-
-  /** `pinned` is what the submission should come to, where its head is a branch's name. */
-  async function submit({ via, ...submission }, pinned) {
-    const { projectId, taskId, head } = submission;
-    while (!signal.aborted) {
-      try {
-        if (via === "library") await fleet.submit(submission);
-        else await sql("select engine.submit($1, $2, $3)", [projectId, taskId, head]);
-        return void workload.submissions.push({ ...submission, ...pinned, via });
-      } catch (error) {
-        if (via === "library" && error.code !== "unavailable") throw error;
-        await sleep(100);
-      }
-    }
-  }
 
   async function play(index) {
     const taskId = `t${index + 1}`;
     const random = randomStream(seed, taskId);
     const projectId = random.pick(Object.keys(AGENTS));
     for (const { head, via, overtakenAfterMs } of planTask(random)) {
-      await submit({ projectId, taskId, head, via });
+      await authors.submit({ projectId, taskId, head, via });
       const status = await (overtakenAfterMs === undefined
         ? new Promise((resolve) => waiting.set(taskId, { head, resolve }))
         : sleep(overtakenAfterMs));
@@ -97,12 +58,18 @@ export async function openWorkload(scene) {
         if (waiting.get(taskId)?.head !== head) continue;
         waiting.get(taskId).resolve(status);
         waiting.delete(taskId);
-        workload.movedAt = Date.now();
+        authors.movedAt = Date.now();
       }
       await sleep(50);
     }
   }
 
   void watch();
-  return workload;
+  return {
+    plain: authors.countTasks(play, { total: tasks, maxOpen: 150 }),
+    trapped: authors.countTasks(repositories.play, { total: repositoryTasks, maxOpen: 6 }),
+    faults: FAULTS,
+    schedule: scheduleFaults,
+    readEvidence: async () => ({ policies, remotes: await repositories.readRemotes() }),
+  };
 }
