@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -30,6 +31,8 @@ export async function runChaos(openWorkload, { build, folder, sandbox, ...option
   const fleet = await connect({ databaseUrl: url, directDatabaseUrl: url, home, logLevel: "silent" });
 
   const ending = new AbortController();
+  // Every open task listens for the end.
+  setMaxListeners(0, ending.signal);
   const complaints = [];
   const traps = openTraps(join(folder, "traps"));
   const scene = {

@@ -28,7 +28,11 @@ export async function openBases({ seed, fleet, folder, traps, signal }) {
     remotes[id] = await createRemote(join(folder, `${id}.git`), { files: { base: "base\n" }, hooks });
     foreign[id] = [];
     const qa = [{ name: "tests", type: "command", ...traps.grants, run: checkOf(traps.enter, ledger) }];
-    const policy = { qa, secops: [{ name: "secrets", type: "secrets" }], land: { auto, method: id } };
+    const policy = {
+      qa,
+      secops: [{ name: "secrets", type: "secrets" }],
+      land: { auto, method: id, batch: 12 },
+    };
     await fleet.setProject({
       id,
       repo: remotes[id].path,
