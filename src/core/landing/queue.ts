@@ -4,6 +4,7 @@ import type { Gate } from "../gates.ts";
 import { needsTree, type Policy } from "../policy/policy.ts";
 import type { Task } from "../task.ts";
 import type { Candidate, Experience } from "./plan.ts";
+import type { Suspect } from "./suspects.ts";
 
 const EXPERIENCES_KEPT = 64;
 
@@ -58,6 +59,8 @@ export interface QueueState {
   rulesId?: string;
   /** By commit. */
   trials: Record<string, TrialRecord>;
+  /** Where the search for a bad change has got to. Unlike `trials`, it outlasts a move of the base. */
+  suspects?: Suspect[];
   /** Each can succeed only while the base is at `onto`. They are settled once it is not. */
   pushes?: { onto: string; sent: Push[] };
   /** The tip that this queue last gave the base, and when. */

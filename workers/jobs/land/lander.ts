@@ -9,6 +9,7 @@ import {
   type QueuedChange,
   remember,
 } from "../../../src/core/landing/queue.ts";
+import { addSuspect, withSuspicion } from "../../../src/core/landing/suspects.ts";
 import type { LandingNews } from "../../../src/core/machine/inputs.ts";
 import { DEFAULT_LAND } from "../../../src/core/policy/land.ts";
 import type { Rules } from "../../../src/core/task.ts";
@@ -61,7 +62,8 @@ export class Lander {
   async serve(): Promise<number | undefined> {
     const [job, queue, { id }] = [this.#job, this.#queue, this.#rules];
     const { store } = job.context.services;
-    if (queue.state.rulesId !== id) await queue.write([], { rulesId: id, trials: {}, landed: undefined });
+    if (queue.state.rulesId !== id)
+      await queue.write([], { rulesId: id, trials: {}, suspects: [], landed: undefined });
     try {
       for (;;) {
         job.signal.throwIfAborted();
@@ -90,7 +92,7 @@ export class Lander {
     const [{ context, signal }, queue] = [this.#job, this.#queue];
     const tools = (this.#tools ??= await this.#openTools());
     const ended = tools.trials.takeEnded();
-    for (const trial of ended) await this.#record(trial, now);
+    for (const trial of ended) await this.#record(trial, changes, now);
     const tip = await this.#readTip(tools.repository, ended.length > 0 || tools.trials.running.length === 0);
     const view = { ...tools, changes, tip, now };
     if (await settlePushes(queue, { ...view, signal }, now)) return "again";
@@ -162,7 +164,8 @@ export class Lander {
     } else if (blame) {
       const news: LandingNews =
         "reason" in blame ? { type: "unjudged", ...blame } : await stacker.clash(change, tip, blame);
-      await queue.write([queue.tell(change, news)], { recent: remember(queue.state.recent, "sent_back") });
+      const recent = remember(queue.state.recent, "sent_back");
+      await queue.write([queue.tell(change, news)], { recent, suspects: [] });
     }
     return "again";
   }
@@ -176,18 +179,23 @@ export class Lander {
       // The gates judged this very tree.
       const hasPassed =
         index === 0 && change.baseTip === tip && change.rulesId === state.rulesId && !change.isWaived;
-      return {
+      const candidate: Candidate = {
         outcome: hasPassed
           ? "passed"
           : outcomeOf(record, { now: (this.#startedAt ??= now), askedAt, delays }),
         failures: record.failures,
         isRunning: trials.running.some((trial) => trial.commit === commit),
       };
+      return record.stall ? candidate : withSuspicion(candidate, change, state.suspects ?? []);
     });
     return planLanding(stack, failuresToBlame(state.recent));
   }
 
-  async #record({ layers, commit, number, result }: EndedTrial, now: string): Promise<void> {
+  async #record(
+    { layers, commit, number, result }: EndedTrial,
+    changes: QueuedChange[],
+    now: string,
+  ): Promise<void> {
     const queue = this.#queue;
     const delays = this.#job.context.services.config.retryDelaysSeconds;
     const before = queue.state.trials[commit] ?? NO_TRIALS;
@@ -200,8 +208,11 @@ export class Lander {
     // A red base may be tried again for days.
     const isNews = !(before.stall && result.type === "unjudged");
     const news = isNews ? layers.map(({ change }) => queue.tell(change, { type: "tested", trial })) : [];
-    const trials = { ...queue.state.trials, [commit]: addTrial(before, number, result, { now, delays }) };
-    await queue.write(news, { trials }, { losses: 0 });
+    const after = addTrial(before, number, result, { now, delays });
+    const { trials, suspects: known = [] } = queue.state;
+    const tested = layers.map(({ change }) => change);
+    const suspects = after.failures > before.failures ? addSuspect(known, tested, changes) : known;
+    await queue.write(news, { trials: { ...trials, [commit]: after }, suspects }, { losses: 0 });
   }
 
   /** Stores which tasks are being tested, and forgets the trials of commits that are in no stack. */
