@@ -1,4 +1,6 @@
 // Faults of the landing queue that the chaos run can meet, each brought about on purpose.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { pass } from "../support/fleet.ts";
 import { openLanding } from "../support/landing.ts";
@@ -28,4 +30,40 @@ it("finds a bad change although someone else pushes during every second trial", 
     "merged",
     "merged",
   ]);
+});
+
+/** Queues the change `a`, and stops its worker inside this hook of the push. */
+async function loseWorkerIn(hook, shop, meanwhile = () => {}) {
+  const entered = join(shop.shared, "entered");
+  const line = `if grep -q heads/main; then touch ${entered}; sleep 60; fi`;
+  const worker = await shop.queue({ a: { a: "" } }, () => shop.hook(hook, line));
+  await expect.poll(() => existsSync(entered)).toBe(true);
+  await meanwhile();
+  await worker.stop({ graceSeconds: 0 });
+  shop.hook(hook);
+}
+
+it("refuses `cancel` while a lost worker's push may arrive, although later pushes were refused", async () => {
+  const shop = await openLanding({ retryDelaysSeconds: [600] });
+  await loseWorkerIn("pre-receive", shop);
+  shop.hook("pre-receive", "! grep -q heads/main");
+  await shop.startWorker();
+  await expect.poll(shop.states).toEqual(["a paused"]);
+  await expect(shop.fleet.cancel(shop.key("a"))).rejects.toThrow("is being pushed");
+});
+
+it("lets a change leave that was only in a refused push, beside one of a lost worker's", async () => {
+  const shop = await openLanding({ retryDelaysSeconds: [600] });
+  await loseWorkerIn("pre-receive", shop, async () => {
+    await shop.submit("b", { b: "" });
+    await shop.ends("b");
+    await shop.land("b");
+    // Under other rules, `a` needs a trial too, and so is pushed together with `b`.
+    await shop.fleet.setProject({ ...shop.project, policy: { ...shop.project.policy, maxCorrections: 9 } });
+  });
+  shop.hook("pre-receive", "! grep -q heads/main");
+  await shop.startWorker();
+  await expect.poll(shop.states).toEqual(["a paused", "b paused"]);
+  expect((await shop.fleet.cancel(shop.key("b"))).status).toBe("cancelled");
+  await expect(shop.fleet.cancel(shop.key("a"))).rejects.toThrow("is being pushed");
 });

@@ -24,8 +24,9 @@ export async function pushLayers(queue: QueueWriter, layers: Layer[], { reposito
     commit,
   }));
   const { commit } = layers.at(-1) as Layer;
-  const earlier = queue.state.pushes?.sent.filter((push) => push.commit !== commit) ?? [];
-  const sent = [...earlier, { commit, changes }];
+  // Nobody has had an answer to these, so they may still be on their way.
+  const earlier = queue.state.pushes?.sent ?? [];
+  const sent = earlier.some((push) => push.commit === commit) ? earlier : [...earlier, { commit, changes }];
   try {
     const marks = changes.map((change) => queue.tell(change, { type: "pushing", commit }));
     await queue.write(marks, { pushes: { onto: tip, sent } });
@@ -44,8 +45,17 @@ export async function pushLayers(queue: QueueWriter, layers: Layer[], { reposito
       signal,
     });
   } catch (error) {
-    // Only a refusal shows that the push will not arrive after all.
-    if (error instanceof PushRefused) await endPushes(queue, sent);
+    // Only a refusal shows that this push will not arrive after all. It says nothing of the earlier ones.
+    if (error instanceof PushRefused) {
+      const inDoubt = earlier.flatMap((push) => push.changes);
+      const free = changes.filter(
+        ({ taskId, round }) => !inDoubt.some((one) => one.taskId === taskId && one.round === round),
+      );
+      await queue.write(
+        free.map((change) => queue.tell(change, { type: "not_pushed" })),
+        { pushes: earlier.length > 0 ? { onto: tip, sent: earlier } : undefined },
+      );
+    }
     throw error;
   }
 }
