@@ -1,4 +1,4 @@
-import { and, eq, sql } from "drizzle-orm";
+import { and, eq, sql, type SQLWrapper } from "drizzle-orm";
 import { inProject, NOW, query } from "../../db/query.ts";
 import { landingQueues, projects, tasks } from "../../db/schema.ts";
 import { toJson } from "../../db/statement.ts";
@@ -101,15 +101,21 @@ export const saveQueue = query(async (db, holder: QueueHolder, { state, losses, 
   if (saved.length === 0) throw new Displaced("Another job serves this landing queue now.");
 });
 
-/** The queues that have tasks but no job. */
+/** The queues that have no job, but have tasks, or a push of which nobody knows whether it arrived. */
 export const findJoblessQueues = query((db) => {
   const live = liveJobData("gate-land").as("live");
+  const dataOf = (projectId: SQLWrapper, base: SQLWrapper) =>
+    sql<object>`jsonb_build_object('projectId', ${projectId}, 'base', ${base})`;
   return db
-    .select({
-      data: sql<object>`jsonb_build_object('projectId', ${tasks.projectId}, 'base', ${landing("base")})`,
-    })
+    .select({ data: dataOf(tasks.projectId, landing("base")) })
     .from(tasks)
     .where(eq(tasks.status, "landing"))
+    .union(
+      db
+        .select({ data: dataOf(landingQueues.projectId, landingQueues.base) })
+        .from(landingQueues)
+        .where(sql`${landingQueues.state}->'pushes' is not null`),
+    )
     .except(db.select({ data: sql<object>`${live.data} - 'functions'` }).from(live));
 });
 

@@ -67,3 +67,12 @@ it("lets a change leave that was only in a refused push, beside one of a lost wo
   expect((await shop.fleet.cancel(shop.key("b"))).status).toBe("cancelled");
   await expect(shop.fleet.cancel(shop.key("a"))).rejects.toThrow("is being pushed");
 });
+
+it("says that an earlier commit landed, although its queue is empty and has lost its job", async () => {
+  const shop = await openLanding();
+  await loseWorkerIn("post-receive", shop, () => shop.submit("a", { more: "" }));
+  await shop.sql("delete from engine_jobs.job where name = 'gate-land'");
+  await shop.startWorker();
+  const types = async () => (await shop.fleet.events(shop.key("a"))).map(({ type }) => type);
+  await expect.poll(types, { timeout: 20_000 }).toContain("landed_earlier");
+});
