@@ -4,6 +4,7 @@ import { expect, inject, it, onTestFinished } from "vitest";
 import { startProcess } from "../support/cli.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { FAULTS } from "./faults.ts";
+import { LANDING_STAGES } from "./landing/faults.ts";
 import { STAGES } from "./traps.ts";
 
 /** One of each fault's share. */
@@ -37,6 +38,34 @@ it("the same run fails with fencing removed", { timeout: TIMEOUT_MS }, async () 
   const { code, stdout, stderr } = await chaos([...SHORT, "--without-fencing"]);
   expect(stdout, stderr).toMatch(/^displaced attempt +[1-9]/m);
   expect(code).toBe(1);
+});
+
+it("a short landing run with a fault at every stage breaks no rule", { timeout: TIMEOUT_MS }, async () => {
+  const { code, stdout, stderr } = await chaos(["--landing", "--changes", "16", "--faults", "11"]);
+  expect(code, stdout + stderr).toBe(0);
+  for (const stage of LANDING_STAGES) expect(stdout).toMatch(new RegExp(`^${stage} +[1-9]`, "m"));
+  const landed = /^landed +(\d+) \(merge \d+, squash \d+\)/m.exec(stdout)?.[1];
+  expect(Number(landed), stdout).toBeGreaterThanOrEqual(16);
+});
+
+it("a landing run loses someone else's commit with the lease removed", { timeout: TIMEOUT_MS }, async () => {
+  const { code, stdout, stderr } = await chaos([
+    "--landing",
+    "--changes",
+    "2",
+    "--faults",
+    "2",
+    "--without-lease",
+  ]);
+  expect(stdout, stderr).toMatch(/^lost commit +[1-9]/m);
+  expect(code).toBe(1);
+});
+
+it("refuses to remove the lease from a run that lands nothing", async () => {
+  expect(await chaos(["--without-lease"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("need --landing"),
+  });
 });
 
 it("says so when the fence is not where it looks for it", async () => {

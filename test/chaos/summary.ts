@@ -19,7 +19,7 @@ export const tallyRecoveries = (events) =>
   );
 
 export const linesOf = (table) =>
-  Object.entries(table).map(([name, value]) => `${name.padEnd(12)} ${String(value)}`);
+  Object.entries(table).map(([name, value]) => `${name.padEnd(13)} ${String(value)}`);
 
 /** How often each rule was broken, the first violations, and the complaints. */
 export function judgementLines(rules, violations, complaints) {

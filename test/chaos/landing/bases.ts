@@ -7,6 +7,9 @@ import { createRemote } from "../remote.ts";
 /** Each project is named for its method. The authors of the second call `land` themselves. */
 export const PROJECTS = { merge: { auto: true }, squash: { auto: false } };
 
+/** It stays at the files that each base began with. */
+export const OLD_BRANCH = "old";
+
 /** Fails for two files `NAME.left` and `NAME.right` together. A pass appends the id of the files' tree to the ledger. */
 const checkOf = (enter, ledger) => `set -e
 if git log -1 --format=%B | grep -q ^Gatefleet-Task; then ${enter("trial")}; fi
@@ -26,6 +29,7 @@ export async function openBases({ seed, fleet, folder, traps, signal }) {
   const [remotes, foreign] = [{}, {}];
   for (const [id, { auto }] of Object.entries(PROJECTS)) {
     remotes[id] = await createRemote(join(folder, `${id}.git`), { files: { base: "base\n" }, hooks });
+    await remotes[id].commit(OLD_BRANCH, "main", {});
     foreign[id] = [];
     const qa = [{ name: "tests", type: "command", ...traps.grants, run: checkOf(traps.enter, ledger) }];
     const policy = {

@@ -80,9 +80,9 @@ export const LANDING_RULES = {
   },
 
   *"stuck task"({ tasks, withdrawals }) {
-    for (const { taskId, status, waitingOn } of tasks) {
+    for (const { taskId, head, status, waitingOn } of tasks) {
       const isCancelled = withdrawals.some(
-        (one) => one.taskId === taskId && one.how === "cancel" && one.isAcknowledged,
+        (one) => one.head === head && one.how === "cancel" && one.isAcknowledged,
       );
       if (status !== (isCancelled ? "cancelled" : "merged"))
         yield `${taskId} is ${status}, waiting on ${waitingOn}`;

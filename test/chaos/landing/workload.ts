@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { randomStream } from "../random.ts";
-import { openBases, PROJECTS } from "./bases.ts";
+import { OLD_BRANCH, openBases, PROJECTS } from "./bases.ts";
 import { LANDING_FAULTS, scheduleLandingFaults } from "./faults.ts";
 import { wrapGit } from "./git-wrapper.ts";
 
@@ -14,7 +14,7 @@ function rivalFiles(seed, projectId, number) {
   const side = number % 2 === 0 ? "left" : "right";
   const draw = randomStream(seed, `${projectId} ${pair}`).between(1, 100);
   if (draw <= 8) return { [`${pair}.${side}`]: `${side}\n` };
-  return draw <= 16 ? { [pair]: `${side}\n` } : {};
+  return draw <= 16 ? { [pair]: `${side}\n` } : undefined;
 }
 
 /** It is due once the task is seen in a push, or else `afterMs` after it was seen in the queue. */
@@ -44,13 +44,16 @@ export async function openLandingWorkload(scene, { changes, withoutLease }) {
     }
   }
 
-  /** Commits on the base's present tip, or on top of the task's last commit, and submits that. */
-  async function submitCommit(task, { isOnTop = false, files = {} } = {}) {
+  /** Commits on the branch `parent`, and submits that. Each commit gets a branch, named like its own file. */
+  async function submitCommit(
+    task,
+    { parent = "main", files = {}, via = task.random.pick(["library", "sql"]) } = {},
+  ) {
     const { projectId, taskId } = task.key;
     const name = `${taskId}.${++task.commits}`;
-    const parent = isOnTop ? `${taskId}.${task.commits - 1}` : "main";
+    task.branch = name;
     task.head = await bases.remotes[projectId].commit(name, parent, { ...files, [name]: `${name}\n` });
-    await authors.submit({ ...task.key, head: task.head, via: task.random.pick(["library", "sql"]) });
+    await authors.submit({ ...task.key, head: task.head, via });
   }
 
   /** Says whether the fleet took the call. It may refuse one that comes too late. */
@@ -67,7 +70,9 @@ export async function openLandingWorkload(scene, { changes, withoutLease }) {
       withdrawal.record = { ...key, head, how: withdrawal.how, state: task.seen.state };
       withdrawals.push(withdrawal.record);
     }
-    if (withdrawal.how === "new commit") await submitCommit(task, { isOnTop: random.chance(0.5) });
+    // Unlike `engine.submit`, the library answers only once the new commit has replaced the old.
+    const replacement = { parent: random.pick(["main", task.branch]), via: "library" };
+    if (withdrawal.how === "new commit") await submitCommit(task, replacement);
     else if (!(await ask(() => fleet.cancel(key)))) return;
     const tipCount = bases.remotes[key.projectId].readTips().length;
     Object.assign(withdrawal.record, { head, isAcknowledged: true, tipCount });
@@ -85,7 +90,8 @@ export async function openLandingWorkload(scene, { changes, withoutLease }) {
     const random = randomStream(seed, key.taskId);
     const task = { key, random, commits: 0, withdrawal: random.chance(0.2) && planWithdrawal(random) };
     openTasks.set(key.taskId, task);
-    await submitCommit(task, { files });
+    // On the present tip, a rival's file could be there already, and would be edited.
+    await submitCommit(task, files && { parent: OLD_BRANCH, files });
     for (; ; await sleep(POLL_MS, undefined, { signal })) {
       const { head, status, landed_as: landedAs } = task.seen ?? {};
       if (head !== task.head) continue;
