@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { batchSize, failuresToBlame, planLanding } from "../../src/core/landing/plan.ts";
 import { addTrial, NO_TRIALS, outcomeOf, remember } from "../../src/core/landing/queue.ts";
+import { randomStream } from "../chaos/random.ts";
 
 /** Serves a queue of numbered changes, one trial at a time. `judge` gets the changes that a tree holds, and the run's number. */
 function serve(count, judge, limit = 32) {
@@ -74,6 +75,15 @@ describe("the landing plan", () => {
       expect([sentBack, landed.length]).toEqual([[], count]);
     });
     fc.assert(property, SEEDED);
+  });
+
+  it("blames nobody in 3,000 changes for a test that fails one run in ten, once it has seen that flake", () => {
+    const random = randomStream(11, "flakes");
+    const isBad = (one) => one % 50 === 49;
+    const judge = (tree, run) =>
+      tree.slice(-32).some(isBad) || run === 1 || random.chance(0.1) ? "failed" : "passed";
+    const { sentBack } = serve(3000, judge, 8);
+    expect([sentBack.length, sentBack.every(isBad)]).toEqual([60, true]);
   });
 
   it("waits for a red base, unless a queued change mends it, and blames only a change that breaks more", () => {

@@ -50,16 +50,18 @@ export function planLanding(stack: Candidate[], failuresToBlame: number): Landin
     : { type: "send_back", index: failed };
 }
 
-const count = (recent: Experience[], kind: Experience) => recent.filter((one) => one === kind).length;
+/** How common bad changes are is soon out of date. A flaky test is remembered for longer, since it shows only now and then. */
+const latestOf = (recent: Experience[]) => recent.slice(-64);
 
 /** A failure is repeated before it is believed: more often where tests have flaked, less where failures have held up. */
 export function failuresToBlame(recent: Experience[]): number {
   if (recent.includes("flaked")) return 6;
-  return recent.includes("sent_back") ? 2 : 3;
+  return latestOf(recent).includes("sent_back") ? 2 : 3;
 }
 
 /** Where bad changes are common, a batch is as large as has an even chance to pass. Two may be only bad luck. */
 export function batchSize(recent: Experience[], limit: number): number {
-  const bad = count(recent, "sent_back");
-  return bad <= 2 ? limit : Math.min(limit, Math.ceil((Math.LN2 * (bad + count(recent, "landed"))) / bad));
+  const latest = latestOf(recent);
+  const bad = latest.filter((one) => one === "sent_back").length;
+  return bad <= 2 ? limit : Math.min(limit, Math.ceil((Math.LN2 * latest.length) / bad));
 }
