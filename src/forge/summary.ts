@@ -33,8 +33,7 @@ export interface SummaryContext {
   publicUrl?: string;
   /** The repository's page on the forge. */
   repositoryUrl?: string;
-  /** Why the task's landing queue is paused. */
-  pause?: string;
+  isPaused?: boolean;
   mergeGroup?: { unpassed: UnpassedPull | undefined };
 }
 
@@ -141,9 +140,13 @@ function stateAndTitleOf(
 }
 
 /** How far a passed task is on its way to the base: a few words for the title, and then paragraphs. */
-function describeLanding({ status, landedAs }: TaskView, { repositoryUrl, pause }: SummaryContext): string[] {
-  if (status === "landing" && pause)
-    return ["landing is paused", "The landing queue goes on by itself once this is mended:", quote(pause)];
+function describeLanding(
+  { status, landedAs }: TaskView,
+  { repositoryUrl, isPaused }: SummaryContext,
+): string[] {
+  // The reason may name hosts and settings, which a public pull request must not show.
+  if (status === "landing" && isPaused)
+    return ["landing is paused", "The landing queue is paused. `gatefleet queue` says why."];
   if (status === "landing") return ["queued to land"];
   if (status !== "merged") return [];
   if (!landedAs) return ["merged"];

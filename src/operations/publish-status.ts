@@ -63,7 +63,7 @@ export async function summaryOfRecord(
   return summaryOf(view, {
     publicUrl: services.config.publicUrl,
     repositoryUrl: `${address.homeUrl}/${address.repository}`,
-    pause: record.task?.roundState.landing?.paused,
+    isPaused: record.task?.roundState.landing?.paused !== undefined,
     mergeGroup: group && { unpassed: findUnpassed(group, branchNameOf(view.baseBranch ?? ""), members) },
   });
 }

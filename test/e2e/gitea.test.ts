@@ -302,7 +302,9 @@ describe.runIf(has("gitea"))("landing on a protected branch of a real Gitea", ()
       for (const pull of [first, second]) await land(pull);
       const reason = expect.stringContaining("Not allowed to push to protected branch main");
       await expect.poll(() => fleet.queue()).toMatchObject([1, 2].map(() => ({ state: "paused", reason })));
-      await expect.poll(() => comments(first)).toMatchObject([{ body: reason }]);
+      await expect
+        .poll(() => comments(first))
+        .toMatchObject([{ body: expect.stringContaining("is paused") }]);
       expect(await statusOf(first.head)).toBe("success");
 
       await owner("PATCH", `${SHOP}/branch_protections/main`, {

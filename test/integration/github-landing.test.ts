@@ -32,7 +32,8 @@ async function openPassed(method, forge) {
     pause: async () => {
       writeFileSync(hook, `#!/bin/sh\nif grep -q refs/heads/main; then ${refusal}; fi\n`, { mode: 0o755 });
       await land();
-      await expect.poll(comment).toContain("GH006: Protected branch update failed");
+      await expect.poll(comment).toContain("The landing queue is paused");
+      expect(await comment()).not.toContain("GH006");
     },
     allow: () => rmSync(hook),
   };
