@@ -64,6 +64,7 @@ export const readQueue = query(async (db, { projectId, base }: QueueKey) => {
         taskId,
         round,
         head,
+        base: tasks.base,
         baseTip,
         rulesId,
         source,

@@ -142,6 +142,16 @@ describe("a landing queue", () => {
     expect(shop.remote("rev-parse", "main")).toBe(revert);
   });
 
+  it("brings back no commit that was removed from the base, and lands the changes beside that one", async () => {
+    const shop = await openLanding();
+    shop.work.commitOn("a", { a: "draft" });
+    shop.pushToMain({ leak: "" });
+    await shop.queue(sound("a", "b"), () => shop.remote("update-ref", "refs/heads/main", shop.work.base));
+    const [a, b] = await shop.ends("a", "b");
+    expect([a.status, b.blocked?.reason]).toEqual(["merged", expect.stringContaining("was rewritten")]);
+    expect(shop.files()).toEqual(["a"]);
+  });
+
   it("sends no change back for a test that fails the first two times on every tree", async () => {
     const seen = new Map();
     let isFlaky = false;

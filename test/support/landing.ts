@@ -44,14 +44,24 @@ export async function openLanding({ policy, check, worker, ...settings } = {}) {
 
   return {
     ...opened,
-    ...{ work, remote, path, project, key, submit, land, ends, shared, startWorker, worker: first },
+    work,
+    remote,
+    path,
+    project,
+    key,
+    submit,
+    land,
+    ends,
+    shared,
+    startWorker,
+    worker: first,
     /** Takes these changes through the gates, and then queues them all before any worker looks. */
-    async queue(changes, beforeLanding = () => {}) {
+    async queue(changes, beforeLanding) {
       const ids = Object.keys(changes);
       for (const id of ids) await submit(id, changes[id]);
       expect((await ends(...ids)).map(({ status }) => status)).toEqual(ids.map(() => "awaiting_user"));
       await first.stop();
-      await beforeLanding();
+      await beforeLanding?.();
       for (const id of ids) await land(id);
       return startWorker();
     },
@@ -74,7 +84,7 @@ export async function openLanding({ policy, check, worker, ...settings } = {}) {
         .split("\n")
         .filter((name) => !/^(check|shared)\./.test(name)),
     /** Every tip that the base was given. */
-    tips() {
+    tips: () => {
       const log = join(path, "logs/refs/heads/main");
       return existsSync(log)
         ? [...readFileSync(log, "utf8").matchAll(/^\w+ (\w+)/gm)].map(([, tip]) => tip)

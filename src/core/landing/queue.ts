@@ -6,7 +6,7 @@ import type { Task } from "../task.ts";
 import type { Candidate, Experience } from "./plan.ts";
 import type { Suspect } from "./suspects.ts";
 
-const EXPERIENCES_KEPT = 64;
+const EXPERIENCES_KEPT = 1024;
 
 /** Each base branch of a project has one queue. */
 export interface QueueKey {
@@ -17,7 +17,7 @@ export interface QueueKey {
 /** A task in a queue. */
 export interface QueuedChange extends Pick<
   Task,
-  "taskId" | "round" | "head" | "baseTip" | "rulesId" | "source"
+  "taskId" | "round" | "head" | "base" | "baseTip" | "rulesId" | "source"
 > {
   queuedAt: string;
   /** When `land` was last given for it. */

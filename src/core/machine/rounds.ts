@@ -44,17 +44,15 @@ export function submit(draft: Draft, input: Submit): void {
   const known = revision.head === task.head || (source === "run" && revision.head === task.state.submitted);
   // A base that has moved reopens nothing, except for `run`, which always asks about the tip that it sees.
   const sameTip = source !== "run" || tipOf(revision) === tipOf(task);
-  // A new policy has nothing to say about what has landed, and must not land it again after a revert.
-  const sameRules = rules.id === task.rulesId || (task.status === "merged" && source !== "run");
-  const same = known && sameTip && sameRules && revision.baseBranch === task.baseBranch;
+  const sameChange = known && revision.baseBranch === task.baseBranch;
+  const same = sameChange && sameTip && rules.id === task.rulesId;
   task.state = { ...task.state, ticket, submitted: revision.head };
   if (input.again) task.state.retriedAt = draft.context.now;
   if (input.mergeGroup) task.state.mergeGroup = input.mergeGroup;
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
   const kept = task.source === "fork" || (task.source === "forge" && source !== "fork");
-  // The forge's API may name an older head than git does. What has landed is no new change, whatever the policy is now.
-  const isOnForge = source === "forge" || source === "fork";
-  if (isOnForge && task.status === "merged" && known && revision.baseBranch === task.baseBranch) return;
+  // A new policy has nothing to say about what has landed, and must not land it again after a revert.
+  if (sameChange && task.status === "merged" && source !== "run") return;
   const { cap } = task.roundState;
   if (input.reopen && task.status === "cancelled") {
     if (cap) draft.block(cap.gate, "policy", cap.reason);

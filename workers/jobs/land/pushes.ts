@@ -1,4 +1,4 @@
-import { GatefleetError } from "../../../src/core/errors.ts";
+import { Fault, GatefleetError } from "../../../src/core/errors.ts";
 import { type Push, remember } from "../../../src/core/landing/queue.ts";
 import { findAncestors } from "../../../src/git/ancestors.ts";
 import { pushCommit, PushRefused } from "../../../src/git/push.ts";
@@ -36,7 +36,7 @@ export async function pushLayers(queue: QueueWriter, layers: Layer[], { reposito
     throw error;
   }
   try {
-    await pushCommit({
+    const outcome = await pushCommit({
       repository,
       commit,
       branch: queue.holder.base,
@@ -44,6 +44,8 @@ export async function pushLayers(queue: QueueWriter, layers: Layer[], { reposito
       what: "the landing",
       signal,
     });
+    // The next job makes the same commit again.
+    if (outcome === "missing") throw new Fault("The repository's cache was removed.", { transient: true });
   } catch (error) {
     // Only a refusal shows that this push will not arrive after all. It says nothing of the earlier ones.
     if (error instanceof PushRefused) {

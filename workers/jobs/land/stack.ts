@@ -27,6 +27,9 @@ export interface Leaver {
   news: LandingNews;
 }
 
+/** `unfit` says why the change cannot land as it was judged. */
+type Made = Stacked | { unfit: string };
+
 export const hasExternalChecks = (policy: Policy): boolean =>
   GATES.some((gate) => policy[gate].some(({ type }) => type === "external"));
 
@@ -36,7 +39,7 @@ export class Stacker {
   readonly #repository: Repository;
   readonly #policy: Policy;
   readonly #queue: QueueKey;
-  readonly #made = new LRUCache<string, Stacked | { missing: string }>({ max: 4096 });
+  readonly #made = new LRUCache<string, Made>({ max: 4096 });
 
   constructor(job: RunningJob, repository: Repository, policy: Policy, queue: QueueKey) {
     this.#job = job;
@@ -76,13 +79,13 @@ export class Stacker {
     return { type: "clashed", ...rejection, baseTip: tip, others: [...new Set([...likely, ...rest])] };
   }
 
-  async #newsOfFirst(tip: string, change: QueuedChange, made: Stacked | { missing: string }) {
+  async #newsOfFirst(tip: string, change: QueuedChange, made: Made) {
     const { base } = this.#queue;
     const reject = (findings: Finding[]): Rejection => {
       const result: CheckResult = { name: CHANGE_CHECK, outcome: "failed", durationMs: 0, findings };
       return { gate: "qa", checks: [result] };
     };
-    if ("missing" in made) return { type: "unjudged", reason: made.missing } as const;
+    if ("unfit" in made) return { type: "unjudged", reason: made.unfit } as const;
     if ("contained" in made)
       return { type: "landed", baseTip: tip, commit: made.contained.isMerged ? undefined : tip } as const;
     if ("conflicts" in made)
@@ -102,14 +105,20 @@ export class Stacker {
     return made;
   }
 
-  async #merge(onto: string, { taskId, head, queuedAt, source }: QueuedChange) {
+  async #merge(onto: string, { taskId, head, base, queuedAt, source }: QueuedChange): Promise<Made> {
     const job = this.#job;
     try {
       await this.#repository.ensure([head], job.signal);
     } catch (error) {
-      if (error instanceof GatefleetError && error.code === "invalid") return { missing: error.message };
+      if (error instanceof GatefleetError && error.code === "invalid") return { unfit: error.message };
       throw error;
     }
+    // No gate has read the commits that were the base's then. They may have been removed for a secret.
+    if (base && !(await findAncestors(this.#repository, onto, [base], job.signal)).has(base))
+      return {
+        unfit:
+          "The base was rewritten after it passed, and it would bring removed commits back. Rebase it, or `retry` to judge those too.",
+      };
     const key = { projectId: this.#queue.projectId, taskId };
     const { task } = await job.persist(() => job.context.services.store.readRecord(key));
     const pull = source !== "direct" && pullNumberOf(taskId);

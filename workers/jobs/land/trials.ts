@@ -21,7 +21,7 @@ export type EndedTrial = Trial & { result: TrialResult };
 
 interface LiveTrial extends Trial {
   stop: AbortController;
-  done: Promise<void>;
+  done: Promise<unknown>;
 }
 
 /** The trials of one queue that are going on, each on one of the worker's slots. */
@@ -89,10 +89,8 @@ export class Trials {
   #start(trial: Trial, tip: string, now: string): void {
     const stop = new AbortController();
     const done = this.#run(trial, tip, now, stop.signal)
-      .then(
-        (result) => void (result && this.#ended.push({ ...trial, result })),
-        (error: unknown) => void (this.#failure ??= error),
-      )
+      .then((result) => result && this.#ended.push({ ...trial, result }))
+      .catch((error: unknown) => (this.#failure ??= error))
       .finally(() => {
         this.#live.delete(live);
         this.onEnd();
