@@ -58,6 +58,10 @@ it.each([
   'const RESET_PASSWORD = "auth/reset-password";',
   'apiKey: "your-api-key-1234"',
   'privateKey: "/etc/ssl/k3y-2x9q.pem"',
+  `Shop.Core, Version=4.0.0.0, PublicKeyToken=${Buffer.from(noise(8)).toString("hex")}`,
+  '{"invalidPassword": "密码至少需要8个字符且包含A-Z和a-z"}',
+  '{"invalidPassword": "パスワードは8文字以上で入力してください"}',
+  "\tCredentials *ProjectsLocationsOauth2Credentials\n",
   'account_id = "1234-5678-9012"',
   "SLACK_TOKEN=xoxb-your-token",
   `GITHUB_TOKEN=ghp_${"x".repeat(36)}`,
@@ -97,6 +101,25 @@ it.runIf(has("openssl"))("finds a key in a PKCS#12 file", async () => {
     "pass:",
   ]);
   expect(await scan(store)).toMatchObject([{ rule: "private-key" }]);
+});
+
+it.each([
+  ["a connection string", `"Server=db.corp.internal;User ID=svc;Password=`, ';Encrypt=true"'],
+  ["an element", "<password>", "</password>"],
+  ["a pair of attributes", '<add key="SmtpPassword" value="', '" />'],
+  ["a pair in YAML", "- name: DB_PASSWORD\r\n  value: ", "\r\n"],
+  ["a call", 'source.setPassword("', '");'],
+  ["a login", 'smtp.login("alerts@shop.io", "', '")'],
+  ["a command", "mysql -u app -p", " shop"],
+  ["a fallback", 'const key = process.env.API_KEY || "', '";'],
+  ["a shell's fallback", "${DB_PASSWORD:-", "}"],
+  ["a directive", "requirepass ", "\n"],
+  ["an escaped string", String.raw`"{\"client_secret\": \"`, String.raw`\"}"`],
+  ["the next line", "api_token: >-\n  ", "\n"],
+  ["a header", "curl -H 'X-Api-Key: ", "'"],
+  [".pgpass", "db.shop.io:5432:shop:app:", "\n"],
+])("finds just the secret in %s", async (_, before, after) => {
+  expect(await scan(before + random + after)).toMatchObject([{ value: random, confidence: "likely" }]);
 });
 
 it("finds a secret once, on its line, wherever it falls in a large file", async () => {

@@ -1,5 +1,6 @@
+import { isAscii } from "node:buffer";
+import { guessSecrets } from "./guess/index.ts";
 import type { Match } from "./match.ts";
-import { findPasswords } from "./passwords.ts";
 import { findKeyStore, findPrivateKeys } from "./private-keys.ts";
 import { findTokens } from "./tokens.ts";
 
@@ -53,7 +54,7 @@ async function* scanWindows(content: Buffer, pause: () => Promise<void>): AsyncG
 function findAll(text: string): Match[] {
   const known = [...findTokens(text), ...findPrivateKeys(text)];
   const starts = new Set(known.map(({ index }) => index));
-  const guesses = findPasswords(text).filter(({ index }) => !starts.has(index));
+  const guesses = guessSecrets(text).filter(({ index }) => !starts.has(index));
   return [...known, ...guesses].sort((a, b) => a.index - b.index);
 }
 
@@ -61,10 +62,11 @@ const NOT_ASCII = "\x7f";
 
 /** One character for each byte, so that no byte of non-Latin text is read as a letter next to a token, which would hide it. */
 function toAscii(bytes: Buffer): string {
+  if (isAscii(bytes) && !bytes.includes(0)) return bytes.toString("latin1");
   const copy = Buffer.allocUnsafe(bytes.length);
   for (let at = 0; at < bytes.length; at++) {
     const byte = bytes[at] ?? 0;
-    copy[at] = byte > 0x7f ? 0x7f : byte === 0 ? 0x20 : byte;
+    copy[at] = byte > 0x7f ? 0x7f : byte === 0 ? 0x0a : byte;
   }
   return copy.toString("latin1");
 }

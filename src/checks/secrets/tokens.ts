@@ -6,14 +6,25 @@ type Source = Parameters<NonNullable<ReturnType<Rule["create"]>["file"]>>[0];
 
 /**
  * `filter-comments` would let the change switch the scan off, and `gcp` reads files from the worker's own disk.
- * private-keys.ts and passwords.ts find more than the other three, and pass over local test databases.
+ * Our own rules find more than the other four, and pass over local test databases.
  */
-const LEFT_OUT = new Set(["filter-comments", "gcp", "privatekey", "basicauth", "database-connection-string"]);
+const LEFT_OUT = new Set([
+  "filter-comments",
+  "gcp",
+  "privatekey",
+  "basicauth",
+  "database-connection-string",
+  "sendgrid",
+]);
 
 /** Formats that the preset lacks. */
 const MORE_FORMATS = {
   stripe: /\b[sr]k_live_[A-Za-z\d]{24,250}/g,
-  google: /\bGOCSPX-[\w-]{28}/g,
+  google: /\b(?:GOCSPX-[\w-]{28}|AIza[\w-]{35}(?![\w-]))/g,
+  sendgrid: /\bSG\.[\w-]{22}\.[\w-]{43}/g,
+  telegram: /(?<=\d{8}:)AA[\w-]{33}(?![\w-])/g,
+  discord: /(?<=discord(?:app)?\.com\/api\/webhooks\/\d{17,20}\/)[\w-]{60,80}/g,
+  digitalocean: /\bdo[por]_v1_[\da-f]{64}/g,
   pypi: /\bpypi-AgEIcHlwaS5vcmc[\w-]{50,1000}/g,
 };
 
@@ -50,10 +61,17 @@ function record(
   const value = String(Object.values(data)[0] ?? content.slice(start, end));
   if (isExample(rule, messageId, value)) return;
   const index = Math.max(start, content.indexOf(value, start));
+  // A signed link names its key, and is made to be passed on.
+  if (content.endsWith("X-Amz-Credential=", index)) return;
   found.push({ rule: `${rule}-credential`, index, value, parts: [value], confidence: "certain" });
 }
 
 function isExample(rule: string, messageId: string, value: string): boolean {
+  // Firebase's settings are sent to every browser, and their key is no secret.
+  if (value.startsWith("AIza") && /firebaseapp\.com|mobilesdk_app_id|GOOGLE_APP_ID/.test(content))
+    return true;
+  // Of AWS's prefixes, only these two start a key. The others identify users, roles and policies.
+  if (messageId === "AWSAccessKeyID" && !/^A[KS]IA/.test(value)) return true;
   if (/EXAMPLE|(.)\1{11}/.test(value)) return true;
   // These two patterns take any words. A real Slack token holds a long number.
   if (messageId === "PackageJSON_xOauthToken") return isPlaceholder(value) || !/^\w{20,}$/.test(value);
