@@ -1,5 +1,6 @@
 import { Fault } from "../core/errors.ts";
 import { CHANGE_LIMITS, inMebibytes, tooLarge } from "./change-limits.ts";
+import { queryObjects } from "./object-queries.ts";
 import type { Repository } from "./types.ts";
 
 /**
@@ -54,4 +55,18 @@ export async function* readObjects(
     }
   }
   if (unread > 0) throw new Fault("git stopped before it had printed every file", { transient: true });
+}
+
+/** The blobs that a commit has at these paths, as `readObjects` takes them. */
+export async function findBlobs(
+  repository: Repository,
+  commit: string,
+  paths: string[],
+  signal?: AbortSignal,
+): Promise<Map<string, string>> {
+  if (paths.length === 0) return new Map();
+  const wanted = new Set(paths);
+  const listing = await queryObjects(repository, ["ls-tree", "-r", "-z", commit], signal);
+  const blobs = [...listing.toString().matchAll(/\d+ blob (\w+)\t([^\0]*)\0/g)];
+  return new Map(blobs.flatMap(([, id = "", path = ""]) => (wanted.has(path) ? [[id, path]] : [])));
 }

@@ -67,6 +67,28 @@ it.each([
   expect(await judge(repository)).toEqual({ outcome: "passed", findings: [] });
 });
 
+it("rejects a test's made-up secret once it moves out of the tests, but not within them", async () => {
+  const text = `API_TOKEN = "${noise(24)}"\n`;
+  const errorsAfter = async (files) =>
+    (await judge(branch({ "tests/conf.py": text }, files))).findings.map(
+      ({ severity, path }) => `${severity} ${path}`,
+    );
+  expect(await errorsAfter({ "tests/conf.py": null, "src/conf.py": text })).toEqual(["error src/conf.py"]);
+  expect(await errorsAfter({ "tests/conf.py": "", "src/b.py": `${text}${"x = 1\n".repeat(50)}` })).toEqual([
+    "error src/b.py",
+  ]);
+  expect(await errorsAfter({ "tests/conf.py": null, "tests/unit/conf.py": text })).toEqual([]);
+});
+
+it("does not hold against a change a secret that the base took in by squashing its first commit", async () => {
+  const repository = branch({ "a.js": "1;\n" }, { "lower.js": line }, { "upper.js": "2;\n" });
+  repository.git("switch", "--quiet", "main");
+  repository.commit({ "lower.js": line, "other.js": "3;\n" });
+  repository.git("switch", "--quiet", "work");
+  repository.git("merge", "--quiet", "--no-edit", "main");
+  expect(await judge(repository)).toEqual({ outcome: "passed", findings: [] });
+});
+
 it("rejects a copy of an old secret in a second file", async () => {
   const { findings } = await judge(branch({ "a.js": line }, { "public/a.js": line }));
   expect(findings).toMatchObject([{ severity: "error", path: "public/a.js" }]);

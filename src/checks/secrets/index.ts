@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { type Finding, isError, judge, type Judgement } from "../../core/findings.ts";
 import type { SecretsCheck } from "../../core/policy/scanners.ts";
 import { shortCommit } from "../../core/text.ts";
-import { isTestPath } from "../guard/paths.ts";
 import { maskOf } from "../mask.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
-import { type Leak, scanChange } from "./scan-change.ts";
+import { isDoubtful, type Leak } from "./leaks.ts";
+import { scanChange } from "./scan-change.ts";
 
 export async function runSecretsCheck(check: SecretsCheck, context: CheckContext): Promise<Judgement> {
   const { leaks, parts } = await scanChange(context.change, context.signal);
@@ -22,9 +22,8 @@ export async function runSecretsCheck(check: SecretsCheck, context: CheckContext
 }
 
 function toFinding(check: SecretsCheck, leak: Leak, mask: (text: string) => string): Finding {
-  const { rule, path, line, confidence, place } = leak;
-  // Tests are full of made-up passwords, and nothing tells those from real ones.
-  const doubtful = confidence === "possible" || (confidence === "likely" && isTestPath(path ?? ""));
+  const { rule, path, line, place } = leak;
+  const doubtful = isDoubtful(leak);
   const excused = place === "history" && check.history === "warn";
   return {
     rule,

@@ -1,20 +1,12 @@
 import { LRUCache } from "lru-cache";
 import { shortCommit } from "../../core/text.ts";
-import { type CommitEntries, type DiffEntry, entriesOf, readCommits } from "../../git/change-entries.ts";
+import { entriesOf, readCommits } from "../../git/change-entries.ts";
 import { tooLarge } from "../../git/change-limits.ts";
-import { readObjects } from "../../git/change-objects.ts";
+import { findBlobs, readObjects } from "../../git/change-objects.ts";
 import type { Change } from "../../git/types.ts";
 import { createPause } from "../pace.ts";
+import { findLeaks, type Leak, type SecretsIn } from "./leaks.ts";
 import type { Secret } from "./scan-content.ts";
-
-/** A secret that the change brings in, and where. */
-export interface Leak extends Secret {
-  /** `history`: a commit added it and a later one took it out. */
-  place: "head" | "history" | "message" | "name";
-  path?: string;
-  /** The first commit that holds it. */
-  commit: string;
-}
 
 export interface Scan {
   leaks: Leak[];
@@ -41,8 +33,6 @@ export async function scanChange(change: Change, signal?: AbortSignal): Promise<
   scans.set(key, scan);
   return scan;
 }
-
-type SecretsIn = (...ids: (string | null)[]) => Secret[];
 
 async function scanAfresh(change: Change, signal?: AbortSignal): Promise<Scan> {
   const [entries, commits, { scanContent }] = await Promise.all([
@@ -75,55 +65,15 @@ async function scanAfresh(change: Change, signal?: AbortSignal): Promise<Scan> {
 
   const secretsIn: SecretsIn = (...ids) => ids.flatMap((id) => [...(found.get(id ?? "")?.values() ?? [])]);
   const parts = new Set(secretsIn(...new Set(found.keys())).flatMap((secret) => secret.parts));
-  return { leaks: count === 0 ? [] : findLeaks(change.head, entries, commits, secretsIn), parts: [...parts] };
-}
+  const leaks = count === 0 ? [] : findLeaks(change.head, entries, commits, secretsIn);
 
-const valuesOf = (secrets: Secret[]) => new Set(secrets.map(({ value }) => value));
-
-function findLeaks(
-  head: string,
-  entries: DiffEntry[],
-  commits: CommitEntries[],
-  secretsIn: SecretsIn,
-): Leak[] {
-  // Parents come first, so a secret that a commit inherits and no earlier commit brought in is from outside the change.
-  const old = valuesOf(entries.flatMap(({ oldBlobs }) => secretsIn(...oldBlobs)));
-  const brought = new Map<string, Leak>();
-  const outsideFiles: Leak[] = [];
-  for (const { commit, entries: touched } of commits) {
-    for (const { value } of touched.flatMap(({ oldBlobs }) => secretsIn(...oldBlobs))) {
-      if (!brought.has(value)) old.add(value);
-    }
-    for (const { file, blob } of touched) {
-      for (const secret of secretsIn(blob)) {
-        const earlier = brought.get(secret.value);
-        if (!earlier && !old.has(secret.value)) {
-          brought.set(secret.value, { ...secret, place: "history", path: file.path, commit });
-        }
-      }
-    }
-    for (const secret of secretsIn(commit)) outsideFiles.push({ ...secret, place: "message", commit });
-    for (const secret of secretsIn(`names in ${commit}`))
-      outsideFiles.push({ ...secret, place: "name", commit });
-  }
-
-  const atHead = findGained(entries, secretsIn).map((secret): Leak => ({
-    ...secret,
-    place: "head",
-    commit: brought.get(secret.value)?.commit ?? head,
-  }));
-  for (const { value } of atHead) brought.delete(value);
-  return [...atHead, ...outsideFiles, ...brought.values()];
-}
-
-/** The secrets that a file has at the head and lacked at the base. One that another file lost has only moved. */
-function findGained(entries: DiffEntry[], secretsIn: SecretsIn): (Secret & { path: string })[] {
-  const lost = new Set<string>();
-  const gained = entries.flatMap(({ file, oldBlobs, blob }) => {
-    const [before, after] = [valuesOf(secretsIn(...oldBlobs)), secretsIn(blob)];
-    const kept = valuesOf(after);
-    for (const value of before) if (!kept.has(value)) lost.add(value);
-    return after.filter(({ value }) => !before.has(value)).map((secret) => ({ ...secret, path: file.path }));
-  });
-  return gained.filter(({ value }) => !lost.has(value));
+  // The base may have taken in an early commit by a squash. Its secret is then the base's, in a file that the diff lacks.
+  const paths = leaks.flatMap(({ place, path }) => (place === "history" && path ? path : []));
+  const onBase = await findBlobs(change.repository, change.base, [...new Set(paths)], signal);
+  for await (const { id, content } of readObjects(change.repository, onBase, signal)) await scan(id, content);
+  const old = new Set(secretsIn(...onBase.keys()).map(({ value }) => value));
+  return {
+    leaks: leaks.filter(({ place, value }) => place !== "history" || !old.has(value)),
+    parts: [...parts],
+  };
 }
