@@ -122,7 +122,7 @@ async function pinForCaller(
   return revision;
 }
 
-/** A description often quotes the change, as a commit's message does, so it may hold the change's secrets. */
+/** A description often quotes the change, as a commit's message does, so it may hold secrets. Reviewers read it, and it may land as a commit's message. */
 async function maskDescription(
   services: Services,
   rules: Rules,
@@ -130,7 +130,11 @@ async function maskDescription(
   text: string,
 ): Promise<string> {
   try {
-    return (await openMask(services, { task: revision, rules }))(text);
+    const [mask, { maskFound }] = await Promise.all([
+      openMask(services, { task: revision, rules }),
+      import("../checks/secrets/mask-found.ts"),
+    ]);
+    return await maskFound(text, mask);
   } catch (error) {
     // A change that is too large to scan is still submitted, and its task then says so.
     if (error instanceof Fault && !error.details.transient)

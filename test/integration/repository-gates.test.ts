@@ -6,6 +6,7 @@ import { describe, expect, it, vi } from "vitest";
 import { KEY, openFleet, pass, verdictsOf } from "../support/fleet.ts";
 import { makeRepository } from "../support/repository.ts";
 import { temporaryFolder } from "../support/temporary.ts";
+import { noise } from "../support/secrets.ts";
 
 const TOKEN = ["ghp", "Zq8rT3vXk1LmN9pQw4Ys7Bd2Hf6Jc0Ga5Ue1"].join("_");
 const TESTS = { name: "tests", type: "command", run: "cat state && grep -q good state" };
@@ -138,7 +139,7 @@ describe("a change in a repository", () => {
     ];
     const { fleet, repository, sql, logs } = await start({ qa, agent: { type: "command", ...leak } });
     const head = repository.commitOn("work", { "config.js": `const token = "${TOKEN}";\n` });
-    await fleet.submit({ ...KEY, head, description: `Use ${TOKEN}` });
+    await fleet.submit({ ...KEY, head, description: `Use ${TOKEN}, or API_KEY=${noise(24)}` });
     await fleet.postResult({
       ...KEY,
       head,
@@ -159,7 +160,8 @@ describe("a change in a repository", () => {
       await Promise.all(tables.map(({ name }) => sql(`select t::text from ${name} t`))),
     ]);
     expect(everything).toContain("[masked]");
-    for (const secret of [TOKEN, "correct horse battery"]) expect(everything).not.toContain(secret);
+    for (const secret of [TOKEN, noise(24), "correct horse battery"])
+      expect(everything).not.toContain(secret);
   });
 });
 

@@ -2,6 +2,7 @@ import { describe, expect, it } from "vitest";
 import { approve, byTurn, call, PROVIDERS, reject, runCommand, together } from "../support/fake-model.ts";
 import { hasSandbox } from "../support/programs.ts";
 import { faultFrom, makeChange, prepareReview, SECRET } from "../support/review.ts";
+import { noise } from "../support/secrets.ts";
 
 const approved = (command) => ({ command, approved: true });
 
@@ -31,6 +32,17 @@ describe.each(PROVIDERS)("a reviewer's commands over %s", (provider) => {
     });
     await review.run();
     expect(review.requests[1].last).toMatch(/network.*\[masked\]\nkey=\[\]/s);
+  });
+
+  it("show no secret that is on the base", async () => {
+    const source = makeChange({ note: "new\n" }, { "deploy.env": `API_TOKEN=${noise(24)}\n` });
+    const check = { allowCommands: ["cat deploy.env"] };
+    const review = await prepareReview(provider, [runCommand("cat deploy.env"), approve()], {
+      source,
+      check,
+    });
+    await review.run();
+    expect(review.requests[1].last).toContain("API_TOKEN=[masked]\n");
   });
 
   it("are stopped at their own time-out, which the model is told", async () => {

@@ -7,6 +7,7 @@ import { makeCheckContext } from "../support/check-context.ts";
 import { approve, byTurn, call, PROVIDERS, reject, together } from "../support/fake-model.ts";
 import { makeRepository } from "../support/repository.ts";
 import { faultFrom, makeChange, prepareReview, SECRET } from "../support/review.ts";
+import { noise } from "../support/secrets.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const lines = (count, label) =>
@@ -126,6 +127,17 @@ describe.each(PROVIDERS)("a reviewer over %s", (provider) => {
     expect(results.join()).not.toContain("hunt");
     expect(results[0]).toContain("characters left out");
     expect(results[1]).toBe("[No matches.]");
+  });
+
+  it("sees no secret that is on the base, in a file or by searching for it", async () => {
+    const value = noise(24);
+    const source = makeChange({ "a.txt": "a\n" }, { "deploy.env": `HOST=shop\nAPI_TOKEN=${value}\n` });
+    const calls = [read("deploy.env"), search("API_TOKEN"), search(value.slice(0, 6))];
+    expect(await resultsOf(source, ...calls)).toEqual([
+      "1\tHOST=shop\n2\tAPI_TOKEN=[masked]",
+      "deploy.env:2: API_TOKEN=[masked]",
+      "[No matches.]",
+    ]);
   });
 
   it("sees no line of a private key that the change adds, under the real mask", async () => {

@@ -4,6 +4,7 @@ import type { Workspace } from "../../workspace/types.ts";
 import { succeeded } from "../../process/command.ts";
 import { throwIfDiskFilled } from "../../process/disk-space.ts";
 import type { Ending } from "../../process/types.ts";
+import { maskFound } from "../secrets/mask-found.ts";
 import type { Reply } from "./conversation.ts";
 import { Refusal, type Review, sizesOf } from "./review.ts";
 
@@ -63,8 +64,9 @@ export function commandRunner(review: Review) {
     const failed = !succeeded(result);
     if (failed) throwIfDiskFilled(result);
     const heading = `The command ${describe(ending, timeoutSeconds)}.${failed && withheld ? ` ${withheld}` : ""}`;
-    review.log(`${output}\n${heading}`);
-    return { heading: mask(heading), output: clip(mask(output), sizesOf(check).resultChars) };
+    const masked = await maskFound(output, mask, signal);
+    review.log(`${masked}\n${heading}`);
+    return { heading: mask(heading), output: clip(masked, sizesOf(check).resultChars) };
   };
 }
 

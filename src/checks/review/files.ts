@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import { z } from "zod";
 import { clip, plural } from "../../core/text.ts";
 import { readObjects } from "../../git/change-objects.ts";
+import { maskFound } from "../secrets/mask-found.ts";
 import { Refusal, type Review, sizesOf } from "./review.ts";
 
 // These tools read commits in the repository cache and never a file system. So no path or link can lead outside
@@ -61,7 +62,7 @@ export async function readFile(review: Review, input: z.infer<typeof readSchema>
   if (entry.bytes > MAX_FILE_BYTES) throw new Refusal(`The file is too large to read: ${entry.bytes} bytes.`);
 
   const content = await repository.git(["cat-file", "blob", entry.id], { signal: review.signal });
-  const text = review.mask(decode(content));
+  const text = await maskFound(decode(content), review.mask, review.signal);
   if (entry.kind === "link") return `[A symbolic link, not followed, to] ${clip(text, MAX_LINE_CHARS)}`;
   const lines = text ? text.replace(/\n$/, "").split("\n") : [];
   return takeLines(review, lines, input.start ?? 1, (line, number) => `${number}\t${line}`);
@@ -71,7 +72,13 @@ export async function listFiles(review: Review, input: z.infer<typeof listSchema
   const args = [...(input.recursive ? ["-r"] : []), review.context.change.head];
   const entries = await listTree(review, args, input.path ? `${input.path}/` : "");
   if (entries.length === 0) throw new Refusal("There is no such folder.");
-  return takeLines(review, entries, input.start ?? 1, ({ kind, path }) => `${kind}\t${review.mask(path)}`);
+  const listing = takeLines(
+    review,
+    entries,
+    input.start ?? 1,
+    ({ kind, path }) => `${kind}\t${review.mask(path)}`,
+  );
+  return maskFound(listing, review.mask, review.signal);
 }
 
 export async function searchFiles(review: Review, input: z.infer<typeof searchSchema>): Promise<string> {
@@ -93,7 +100,7 @@ export async function searchFiles(review: Review, input: z.infer<typeof searchSc
     const text = decode(content);
     if (!pattern.test(text)) continue;
     // Matches are taken from the masked text, or a series of searches could spell out a secret.
-    const matches = findLines(review.mask(text), pattern);
+    const matches = findLines(await maskFound(text, review.mask, review.signal), pattern);
     for (const path of pathsOf.get(id) ?? []) {
       for (const match of matches) {
         const line = `${review.mask(path)}:${match}`;

@@ -1,6 +1,7 @@
 import { plural } from "../../core/text.ts";
 import { readPatches } from "../../git/change-patches.ts";
 import { readChange } from "../../git/change.ts";
+import { maskFound } from "../secrets/mask-found.ts";
 import { type Review, sizesOf } from "./review.ts";
 
 /**
@@ -20,7 +21,7 @@ export async function readChangesSince(
     const change = readChange(repository, { base: earlier, head }, signal);
     for await (const patch of readPatches(change, { signal, wanted: ({ path }) => paths.has(path) })) {
       if (text.length > sizesOf(check).pageChars) return `${text}[More files have changed.]`;
-      text += mask(hideRemovedLines(patch.text));
+      text += await maskFound(hideRemovedLines(patch.text), mask, signal);
     }
     return text;
   } catch {
