@@ -62,6 +62,11 @@ it.each([
   '{"invalidPassword": "密码至少需要8个字符且包含A-Z和a-z"}',
   '{"invalidPassword": "パスワードは8文字以上で入力してください"}',
   "\tCredentials *ProjectsLocationsOauth2Credentials\n",
+  'headers.set("Authorization","Basic "+btoa(n(t))+":")',
+  "pub const STATUS_WRONG_PASSWORD: NTSTATUS = 0xC000006B_u32 as _;",
+  "Forgot your password\0dimenticata?Dai\0",
+  "It runs faster than two-pass memchr2+SWAR code.",
+  `{"certs/root-ca.key":"${Buffer.from(noise(32)).toString("hex")}"}`,
   'account_id = "1234-5678-9012"',
   "SLACK_TOKEN=xoxb-your-token",
   `GITHUB_TOKEN=ghp_${"x".repeat(36)}`,
@@ -120,6 +125,12 @@ it.each([
   [".pgpass", "db.shop.io:5432:shop:app:", "\n"],
 ])("finds just the secret in %s", async (_, before, after) => {
   expect(await scan(before + random + after)).toMatchObject([{ value: random, confidence: "likely" }]);
+});
+
+it("only warns of a guess in the tests at the end of a Rust file", async () => {
+  const line = (seed) => `let api_key = "${noise(24, seed)}";\n`;
+  const found = await scan(`${line("a")}#[cfg(test)]\nmod tests {\n${line("b")}}\n`);
+  expect(found.map(({ confidence }) => confidence)).toEqual(["likely", "possible"]);
 });
 
 it("finds a secret once, on its line, wherever it falls in a large file", async () => {

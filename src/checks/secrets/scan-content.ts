@@ -21,7 +21,7 @@ export async function* scanContent(content: Buffer, pause: () => Promise<void>):
   for (const match of findKeyStore(content)) yield toSecret(match, 1);
   yield* scanWindows(content, pause);
   // In a binary file a NUL ends a string. In UTF-16 and UTF-32 it pads ASCII. Both readings are scanned.
-  if (content.includes(0)) yield* scanWindows(await dropNuls(content, pause), pause);
+  if (content.includes(0)) yield* scanWindows(await dropPadding(content, pause), pause);
 }
 
 async function* scanWindows(content: Buffer, pause: () => Promise<void>): AsyncGenerator<Secret> {
@@ -71,16 +71,18 @@ function toAscii(bytes: Buffer): string {
   return copy.toString("latin1");
 }
 
-async function dropNuls(content: Buffer, pause: () => Promise<void>): Promise<Buffer> {
-  let length = 0;
-  const compact = (window: Buffer) => {
-    for (let at = 0; at < window.length; at++) {
-      const byte = window[at];
-      if (byte) content[length++] = byte;
+/** Keeps a NUL that has whole words on both sides: it ends a string, and two strings must not be read as one. */
+async function dropPadding(content: Buffer, pause: () => Promise<void>): Promise<Buffer> {
+  let [length, run] = [0, 0];
+  const compact = (start: number, end: number) => {
+    for (let at = start; at < end; at++) {
+      const byte = content[at] ?? 0;
+      if (byte || (run > 1 && content[at + 1] && content[at + 2])) content[length++] = byte;
+      run = byte ? run + 1 : 0;
     }
   };
   for (let start = 0; start < content.length; start += WINDOW_BYTES) {
-    compact(content.subarray(start, start + WINDOW_BYTES));
+    compact(start, Math.min(start + WINDOW_BYTES, content.length));
     await pause();
   }
   return content.subarray(0, length);

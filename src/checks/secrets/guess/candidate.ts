@@ -9,7 +9,7 @@ export interface Candidate {
   value: string;
   index: number;
   role: Role;
-  /** It has no quotes, and what follows it fits an expression. */
+  /** It has no quotes, and what follows it fits an expression or a sentence. */
   mayBeCode?: boolean;
   /** It opens a database or server that only the developer's machine can reach. */
   isLocal?: boolean;

@@ -14,5 +14,9 @@ export function guessSecrets(text: string): Match[] {
     const parts = [value.length < 8 && withContext ? withContext : value];
     if (confidence) found.set(index, { rule, index, value, parts, confidence });
   }
+  // Rust keeps its tests at the end of a source file, and tests are full of made-up secrets.
+  const testsAt = found.size > 0 ? text.search(/^[ \t]*#\[(?:\w+::)?test\]|^mod tests? \{/m) : -1;
+  for (const match of found.values())
+    if (testsAt >= 0 && match.index > testsAt) match.confidence = "possible";
   return [...found.values()];
 }

@@ -12,7 +12,10 @@ const HARMLESS = [
   /^[\w./-]+\.(?:pem|key|crt|p12|pfx|jks|json|ya?ml|txt|enc|gpg|html?|js|ts|php|png|svg)$/i,
   /^[\w.+-]+@[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,}$|^[~^>=v]*\d+\.\d+\.|^\d{4}-\d\d-\d\d/,
   // An expression, a pointer's type, a list of options or a regular expression
-  /^[*&][a-z_]\w*$|^C\.[A-Z\d_]+$|,\w+,/i,
+  /^[*&][a-z_]\w*$|^C\.[A-Z\d_]+$|,\w+,|^0x[\da-f]{1,16}(?:_?[iul]\w{0,4})?$/i,
+  /^_[a-z]{3,}[A-Z$_][\w$]*$/,
+  // The code between two strings, where a closing quote was taken for an opening one
+  /^[+,;.)].*\(/,
   /^[!&*@$]?[a-z_$][\w$]{0,40}(?:(?:[?!]?\.|->|::)[a-z_$][\w$]{0,23})+[:?!]?$|&&|\+\+|[=!]==.|=>/i,
   /\[[^\]]{0,20}\w-\w|\(\?[:=!<P]|\(\[|\][+*?]\)|\.\*\.|\{\d+(?:,\d*)?\}|^[^A-Z]*%\d*[sdv]\b[^A-Z]*$/,
   // A password's hash, or an encrypted value
@@ -31,8 +34,16 @@ const TECHNICAL_WORDS =
   /(?:base|sha|md|utf|u?int|float|aes|rsa|pkcs|pbkdf|argon|oauth|ipv|http|win|x|ec|ed|p)-?(?:[1-8]|12|16|32|64|128|256|384|509|512|25519)(?!\d)|v\d(?!\d)|1024|2048|4096/gi;
 
 /** How likely a value is to be a secret. Undefined if it is none. */
-export function judgeValue({ value, role, mayBeCode, isLocal }: Candidate): Match["confidence"] | undefined {
-  if (value.length < 6 || isPlaceholder(value) || HARMLESS.some((pattern) => pattern.test(value)))
+export function judgeValue(candidate: Candidate): Match["confidence"] | undefined {
+  const { role, mayBeCode, isLocal } = candidate;
+  // A URL's escapes would pass for digits and signs.
+  const value = candidate.value.replace(/%[2-7][\dA-F]/g, decodeURIComponent);
+  if (
+    value.length < 6 ||
+    value.includes(" ") ||
+    isPlaceholder(value) ||
+    HARMLESS.some((pattern) => pattern.test(value))
+  )
     return undefined;
   if (isSpentToken(value)) return undefined;
   const isGenerated = value.length >= MIN_RANDOM_CHARS[role] && looksRandom(value);

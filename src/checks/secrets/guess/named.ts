@@ -78,6 +78,8 @@ export function findNamed(text: string): Candidate[] {
 function roleIn(text: string, name: string, start: number): Role | undefined {
   const textBefore = (chars: number) => text.slice(Math.max(0, start - chars), start);
   if (/[/:?&]/.test(text[start - 1] ?? "") && PART_OF_OTHER_NAME.test(textBefore(100))) return undefined;
+  // A file's name, as in a list of checksums.
+  if (text[start - 1] === "/" && name.endsWith(".key")) return undefined;
   if (name.toLowerCase() !== "key") return roleOf(name);
   const isSecret = /[?&]$|\b(?:jwt|encryption|signing|api)\W?:/i.test(textBefore(160));
   return isSecret ? "key" : undefined;
@@ -96,6 +98,10 @@ function readValues(text: string, start: number, nameEnd: number): Candidate[] {
     const literal = pattern.test(text) && readLiteral(text, pattern.lastIndex, mayLackQuotes);
     if (!literal) return [];
     const { value, index, next } = literal;
-    return { value, index, role, mayBeCode: /[,;)\]}]/.test(next ?? "") && !isSetting };
+    // As in `#define initSecret initSecret_sse2`.
+    if (name.length > 8 && value.includes(name)) return [];
+    const after = next === undefined ? "" : text.slice(index + value.length, index + value.length + 2);
+    const isInSentence = /^ [a-z]/.test(after) && text.slice(end, index) === " " && !name.startsWith("-");
+    return { value, index, role, mayBeCode: isInSentence || (!isSetting && /^(?:[,;)\]}]|<\w)/.test(after)) };
   });
 }
