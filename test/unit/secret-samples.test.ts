@@ -1,0 +1,13 @@
+import { expect, it } from "vitest";
+import { isRejected, readSamples } from "../secrets/samples.ts";
+
+/** The samples that the scan is known to get wrong, with the seed that these tests use. */
+const KNOWN = { first: [], "held-out": [] };
+
+it.each(Object.keys(KNOWN))("rejects the secrets and passes the lookalikes of the %s set", async (set) => {
+  const { secrets, lookalikes } = await readSamples(set);
+  const wrong = [];
+  for (const sample of secrets) if (!(await isRejected(sample))) wrong.push(`secret ${sample.name}`);
+  for (const sample of lookalikes) if (await isRejected(sample)) wrong.push(`lookalike ${sample.name}`);
+  expect(wrong).toEqual(KNOWN[set]);
+});
