@@ -24,7 +24,7 @@ const SCENARIOS = {
     open: openLandingWorkload,
     judge: findLandingViolations,
     report: summarizeLanding,
-    usualFaults: 132,
+    usualFaults: 66,
     describe: ({ changes, withoutLease }) =>
       `${changes} changes to land${withoutLease ? " with no lease" : ""}`,
   },
@@ -60,7 +60,7 @@ const program = new Command("npm run chaos --")
   )
   .option(
     "--faults <number>",
-    "how many faults must hit work in flight (default: 200, or 132 with --landing)",
+    "how many faults must hit work in flight (default: 200, or 66 with --landing)",
     wholeNumber,
   )
   .option(

@@ -58,7 +58,13 @@ export async function openBases({ seed, fleet, folder, traps, signal }) {
   const pushers = Object.keys(PROJECTS).map(async (id) => {
     const random = randomStream(seed, `foreign ${id}`);
     const pause = () => sleep(random.between(1000, 12_000), true, { signal: stopped }).catch(() => false);
-    while (await pause()) await pushForeign(id);
+    // No queue can land on a base that moves faster than a trial takes, as this one would on a slow machine.
+    const hasHadTwoTurns = () =>
+      remotes[id]
+        .readTips()
+        .slice(-2)
+        .every((tip) => foreign[id].includes(tip));
+    while (await pause()) if (!hasHadTwoTurns()) await pushForeign(id);
   });
 
   /** Stops the foreign pushes, and reads each base and the ledger. */
