@@ -4,7 +4,6 @@ import { openSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startProxy } from "../support/postgres-proxy.ts";
-import { CHECKS } from "./workload.ts";
 
 export const HEARTBEAT_MS = 1000;
 
@@ -21,9 +20,10 @@ const SETTINGS = {
 
 /**
  * A place in the fleet: a worker process behind a proxy of its own, started again whenever it ends.
- * `id` is set while it is up. `path` is its PATH. `complain` hears of a worker that ended unasked.
+ * `id` is set while it is up. `path` is its PATH, and `checks` name its custom checks.
+ * `complain` hears of a worker that ended unasked.
  */
-export async function startMember({ library, folder, home, sandbox, url, path, signal, complain }) {
+export async function startMember({ library, folder, home, sandbox, url, path, checks, signal, complain }) {
   const proxy = await startProxy(url);
   const log = openSync(join(folder, "workers.log"), "a");
   const member = { proxy, id: "", child: undefined, struck: false, end, close };
@@ -32,7 +32,7 @@ export async function startMember({ library, folder, home, sandbox, url, path, s
   async function keepRunning() {
     while (!signal.aborted) {
       asked = false;
-      member.child = fork(join(import.meta.dirname, "worker.mjs"), [library, folder, ...CHECKS], {
+      member.child = fork(join(import.meta.dirname, "worker.mjs"), [library, folder, ...checks], {
         env: {
           ...SETTINGS,
           PATH: path,

@@ -45,9 +45,11 @@ export async function runChaos(openWorkload, { build, folder, sandbox, ...option
   };
   const authors = openAuthors({ ...scene, fleet });
   const workload = await openWorkload({ ...scene, seed: options.seed, fleet, authors }, options);
-  const { plain, trapped, path = process.env.PATH } = workload;
+  const { plain, trapped, path = process.env.PATH, checks = [] } = workload;
   const members = await Promise.all(
-    Array.from({ length: WORKERS }, () => startMember({ ...scene, library, home, sandbox, url, path })),
+    Array.from({ length: WORKERS }, () =>
+      startMember({ ...scene, library, home, sandbox, url, path, checks }),
+    ),
   );
   const isStalled = () => Date.now() - authors.movedAt > PATIENCE_MS;
   try {

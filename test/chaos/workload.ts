@@ -5,7 +5,7 @@ import { openRepositoryTasks } from "./repository-tasks.ts";
 
 const custom = (...names) => names.map((name) => ({ name, type: "custom" }));
 const POLICY = { maxCorrections: 2, qa: custom("lint", "tests"), secops: custom("secrets", "scan") };
-export const CHECKS = [...POLICY.qa, ...POLICY.secops].map(({ name }) => name);
+const CHECKS = [...POLICY.qa, ...POLICY.secops].map(({ name }) => name);
 const AGENTS = { reading: { type: "external" }, called: { type: "custom", name: "agent" } };
 
 /** A task's commits. Each is submitted when the one before has been judged, or `overtakenAfterMs` after it. */
@@ -68,6 +68,7 @@ export async function openWorkload(scene, { tasks, repositoryTasks }) {
   return {
     plain: authors.countTasks(play, { total: tasks, maxOpen: 150 }),
     trapped: authors.countTasks(repositories.play, { total: repositoryTasks, maxOpen: 6 }),
+    checks: CHECKS,
     faults: FAULTS,
     schedule: scheduleFaults,
     readEvidence: async () => ({ policies, remotes: await repositories.readRemotes() }),

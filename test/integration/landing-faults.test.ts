@@ -33,7 +33,7 @@ it("finds a bad change although someone else pushes during every second trial", 
 });
 
 /** Queues the change `a`, and stops its worker inside this hook of the push. */
-async function loseWorkerIn(hook, shop, meanwhile = () => {}) {
+async function loseWorkerIn(hook, shop, meanwhile = async () => {}) {
   const entered = join(shop.shared, "entered");
   const line = `if grep -q heads/main; then touch ${entered}; sleep 60; fi`;
   const worker = await shop.queue({ a: { a: "" } }, () => shop.hook(hook, line));

@@ -62,7 +62,8 @@ export const LANDING_RULES = {
   *"wrong status"({ submissions, tasks, events, landings, held }) {
     const commitOf = (head) =>
       landings.find((one) => one.head === head && held.has(one.commit))?.commit ?? null;
-    for (const [taskId, head] of new Map(submissions.map((one) => [one.taskId, one.head]))) {
+    const latest = Object.fromEntries(submissions.map(({ taskId, head }) => [taskId, head]));
+    for (const [taskId, head] of Object.entries(latest)) {
       const task = tasks.find((one) => one.taskId === taskId);
       const commit = commitOf(head);
       if (task?.head !== head) yield `${taskId} is not at ${head}, which was acknowledged last`;
