@@ -20,7 +20,7 @@ export async function landing(serverUrl) {
 
   const sound = await land(serverUrl, { files: numbers(32).map((index) => `sound-${index}`) });
   figures[`32 sound changes, of which ${sound.landed} landed: runs`] = sound.runs;
-  for (const draw of [1, 2, 3]) {
+  for (const draw of [1, 2, 3, 4, 5]) {
     const places = random.shuffle(numbers(32));
     const files = places.map(
       (place) => ["x.left", "x.right", "y.left", "y.right"][place] ?? `sound-${place}`,

@@ -71,6 +71,14 @@ describe("a landing queue", () => {
     expect(shop.files()).toEqual(["b", "c", "d", "e", "x.left"]);
   });
 
+  it("tests the rest once while a suspect's failure is repeated", async () => {
+    const shop = await openLanding({ worker: { concurrency: 4 } });
+    await shop.queue({ a: { "x.left": "" }, b: { "x.right": "" }, ...sound("c", "d", "e", "f", "g") });
+    await shop.ends("b", "g");
+    const passes = (await shop.trials()).filter(({ outcome }) => outcome === "passed");
+    expect(passes).toEqual([{ head: shop.remote("rev-parse", "main"), outcome: "passed" }]);
+  });
+
   it("sends a conflict back naming the one change behind it, unless that change does not land", async () => {
     const shop = await openLanding();
     const edit = (text) => ({ "shared.txt": `${text}\n` });

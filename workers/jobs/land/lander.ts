@@ -9,7 +9,7 @@ import {
   type QueuedChange,
   remember,
 } from "../../../src/core/landing/queue.ts";
-import { addSuspect, withSuspicion } from "../../../src/core/landing/suspects.ts";
+import { addSuspect, type Suspect, withSuspicion } from "../../../src/core/landing/suspects.ts";
 import type { LandingNews } from "../../../src/core/machine/inputs.ts";
 import { DEFAULT_LAND } from "../../../src/core/policy/land.ts";
 import type { Rules } from "../../../src/core/task.ts";
@@ -135,7 +135,7 @@ export class Lander {
       return "again";
     }
     kept.push(...layers);
-    const step = this.#plan(view, layers);
+    const step = this.#plan(view, layers, queue.state.suspects);
     if (step.type === "test") {
       const wanted = step.indexes.map((index) => layers.slice(0, index + 1));
       // While a suspect's failure is repeated, the rest need not wait.
@@ -146,6 +146,7 @@ export class Lander {
           batch.filter((one) => one !== layers[0]?.change),
         ));
       if (Array.isArray(rest) && rest.length > 0) {
+        // The suspect explains the failures above it, so none of them counts against the rest.
         const ahead = this.#plan(view, rest);
         if (ahead.type === "test") wanted.push(...ahead.indexes.map((index) => rest.slice(0, index + 1)));
         kept.push(...rest);
@@ -170,7 +171,7 @@ export class Lander {
     return "again";
   }
 
-  #plan({ trials, changes, tip, now }: QueueView, layers: Layer[]) {
+  #plan({ trials, changes, tip, now }: QueueView, layers: Layer[], suspects: Suspect[] = []) {
     const { state } = this.#queue;
     const delays = this.#job.context.services.config.retryDelaysSeconds;
     const askedAt = changes.reduce((a, b) => (Date.parse(a.askedAt) > Date.parse(b.askedAt) ? a : b)).askedAt;
@@ -186,7 +187,7 @@ export class Lander {
         failures: record.failures,
         isRunning: trials.running.some((trial) => trial.commit === commit),
       };
-      return record.stall ? candidate : withSuspicion(candidate, change, state.suspects ?? []);
+      return record.stall ? candidate : withSuspicion(candidate, change, suspects);
     });
     return planLanding(stack, failuresToBlame(state.recent));
   }
