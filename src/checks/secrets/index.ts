@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { type Finding, isError, judge, type Judgement } from "../../core/findings.ts";
 import type { SecretsCheck } from "../../core/policy/scanners.ts";
 import { shortCommit } from "../../core/text.ts";
@@ -6,6 +5,7 @@ import { isTestPath } from "../guard/paths.ts";
 import { maskOf } from "../mask.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
+import { applyWaiver, fingerprintOf } from "../waivers.ts";
 import { type Leak, scanChange } from "./scan-change.ts";
 
 export async function runSecretsCheck(check: SecretsCheck, context: CheckContext): Promise<Judgement> {
@@ -31,7 +31,7 @@ function toFinding(check: SecretsCheck, leak: Leak, mask: (text: string) => stri
     severity: doubtful || excused ? "warning" : "error",
     message: describe(leak, doubtful),
     ...(path !== undefined && { path: mask(path), line }),
-    fingerprint: `sha256:${createHash("sha256").update(leak.value).digest("hex").slice(0, 20)}`,
+    fingerprint: fingerprintOf(leak.value),
   };
 }
 
@@ -49,15 +49,4 @@ function describe({ rule, place, commit: id }: Leak, doubtful: boolean): string 
     case "name":
       return `Commit ${commit} adds a file whose name holds ${secret}. ${rotate}, and rewrite the commit.`;
   }
-}
-
-/** A waived secret stays in sight as a warning. A waiver holds through its last day, in UTC. */
-function applyWaiver({ waivers }: SecretsCheck, finding: Finding): Finding {
-  const named = waivers.filter(({ fingerprint }) => fingerprint === finding.fingerprint);
-  const waiver = named.sort((a, b) => a.expires.localeCompare(b.expires)).at(-1);
-  if (!waiver) return finding;
-  if (waiver.expires < new Date().toISOString().slice(0, 10)) {
-    return { ...finding, message: `${finding.message} Its waiver expired on ${waiver.expires}.` };
-  }
-  return { ...finding, severity: "warning", message: `Waived until ${waiver.expires}: ${waiver.reason}` };
 }

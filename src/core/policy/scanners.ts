@@ -6,6 +6,7 @@ const waiverSchema = z.strictObject({
   reason: z.string().trim().min(1),
   expires: z.iso.date("must be a date such as 2030-12-31"),
 });
+export type FindingWaiver = z.infer<typeof waiverSchema>;
 
 export const secretsCheckSchema = z.strictObject({
   type: z.literal("secrets"),
