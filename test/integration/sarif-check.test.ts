@@ -14,6 +14,7 @@ it.each([
   ["did not finish", { run: "cat out; sleep 60", timeoutSeconds: 0.3 }, false],
   ["is empty", { run: "true" }, false],
   ["is empty", { run: "exit 2", network: true }, true],
+  ["exited with code 1, and its report gives no reason", { run: "cat out; exit 1" }, false],
   ["is not JSON", { run: "echo Scanning; cat out" }, false],
   ["did not write out", { run: "true", report: "out" }, false],
   ["over 32 MiB", { run: "cat out; head -c 34000000 /dev/zero" }, false],
@@ -23,16 +24,18 @@ it.each([
   });
 });
 
-it("trusts the report over the exit code, and scans the base only for findings", async () => {
+it("trusts findings over the exit code, and scans the base only for them", async () => {
   const calls = join(temporaryFolder(), "calls");
-  const fields = { run: `echo >> ${calls}; cp out new.sarif; exit 1`, report: "new.sarif" };
+  const fields = { run: `echo >> ${calls}; cp out new.sarif`, report: "new.sarif" };
   expect(await scanChange(undefined, clean, fields)).toEqual({
     outcome: "passed",
     findings: [],
     reproduce: fields.run,
   });
   expect(readFileSync(calls, "utf8")).toBe("\n");
-  expect((await scanChange(clean, { out: sarif([result()]) })).outcome).toBe("failed");
+  const found = { out: sarif([result()]) };
+  expect((await scanChange(clean, found)).outcome).toBe("failed");
+  expect((await scanChange(found, { a: "1" }, { run: "cat out; exit 1" })).outcome).toBe("passed");
 });
 
 it("scans the committed files, not what setup made of them", async () => {
@@ -54,10 +57,9 @@ it.each([
   const results = ["error", "warning", "note", "none"].map((level) =>
     result("a", 1, { level, ruleId: level }),
   );
-  const suppressed = result("a", 1, { level: "error", suppressions: [{ kind: "inSource" }] });
-  const { findings } = await scanChange(clean, { out: sarif([...results, suppressed]) }, { threshold });
+  const { findings } = await scanChange(clean, { out: sarif(results) }, { threshold });
   expect(findings.filter(({ severity }) => severity === "error").map(({ rule }) => rule)).toEqual(rejected);
-  expect(findings).toHaveLength(5);
+  expect(findings).toHaveLength(4);
 });
 
 it("counts findings on untouched lines and with no location, as often as they are new", async () => {
@@ -86,17 +88,6 @@ it("without a report for the base, judges only findings in new files", async () 
   await expect(scanChange({ a: "1" }, { out: sarif([result("a", 1)]) })).rejects.toThrow(
     "On the base commit",
   );
-});
-
-it("is broken by a touched file that the scanner failed on, and warns of an untouched one", async () => {
-  const out = sarif([], {
-    invocations: [{ toolExecutionNotifications: [result("a", 1, { level: "error" })] }],
-  });
-  await expect(scanChange({ a: "1" }, { a: "2", out })).rejects.toThrow("failed on a");
-  expect(await scanChange({ a: "1" }, { out })).toMatchObject({
-    outcome: "passed",
-    findings: [{ rule: "not-scanned" }],
-  });
 });
 
 describe("what setup installs for a scanner", () => {

@@ -11,6 +11,11 @@ export function sarif(results, run = {}) {
   });
 }
 
+/** The same from a scanner of this name. */
+export function sarifFrom(name, results, run = {}) {
+  return sarif(results, { tool: { driver: { name } }, ...run });
+}
+
 export function result(uri, startLine, fields = {}) {
   const locations = [{ physicalLocation: { artifactLocation: { uri }, region: { startLine } } }];
   return { ruleId: "R1", message: { text: "Bad" }, ...(uri && { locations }), ...fields };
@@ -20,6 +25,11 @@ export function result(uri, startLine, fields = {}) {
 export async function scanChange(base, files, fields = {}, options = {}) {
   const repository = makeRepository(base);
   repository.commitOn("work", files);
+  return scanBranch(repository, fields, options);
+}
+
+/** The same on a repository's branch `work`. */
+export async function scanBranch(repository, fields = {}, options = {}) {
   const check = sarifCheckSchema.parse({ type: "sarif", name: "scan", run: "cat out", ...fields });
   return runSarifCheck(check, await makeCheckContext(repository, "work", options));
 }

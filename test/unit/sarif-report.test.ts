@@ -97,6 +97,24 @@ it("reads every run of a file with a byte order mark", async () => {
   expect(alerts).toMatchObject([{ path: "a" }, { path: "b" }]);
 });
 
+it("takes a notification's level from its invocation's overrides, and reads all its locations", async () => {
+  const driver = { name: "scan", notifications: [{ id: "N", defaultConfiguration: { level: "note" } }] };
+  const toolExecutionNotifications = [
+    {
+      descriptor: { id: "N" },
+      exception: { message: "Out of memory" },
+      locations: ["a", "b"].flatMap((uri) => result(uri, 1).locations),
+    },
+  ];
+  const raised = [{ descriptor: { index: 0 }, configuration: { level: "error" } }];
+  const noticesWith = async (notificationConfigurationOverrides) => {
+    const invocations = [{ toolExecutionNotifications, notificationConfigurationOverrides }];
+    return (await parse(sarif([], { tool: { driver }, invocations }))).notices;
+  };
+  expect(await noticesWith([])).toEqual([]);
+  expect(await noticesWith(raised)).toEqual([{ paths: ["a", "b"], message: "Out of memory" }]);
+});
+
 const notification = { level: "error", message: { text: "No rules" } };
 
 it.each([
@@ -114,7 +132,9 @@ it.each([
       invocations: [{ executionSuccessful: true, toolConfigurationNotifications: [notification] }],
     }),
   ],
-  ["other files", sarif([], { externalPropertyFileReferences: { results: [{}] } })],
+  ["results in other files", sarif([], { externalPropertyFileReferences: { results: [{}] } })],
+  ["invocations in other files", sarif([], { externalPropertyFileReferences: { invocations: [{}] } })],
+  ["driver in other files", sarif([], { externalPropertyFileReferences: { driver: {} } })],
 ])("refuses a report with: %s", async (reason, text) => {
   await expect(parse(text)).rejects.toThrow(reason);
 });

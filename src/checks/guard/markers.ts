@@ -89,17 +89,23 @@ function markersIn(text: string, inTests: boolean) {
   return MARKERS.filter((marker) => marker.anywhere.test(text) || (inTests && marker.inTests?.test(text)));
 }
 
+/** Returns a function that says whether an added line is one of these removed ones. Each answers for one added line. */
+export function createMoveTracker(removedLines: string[]): (text: string) => boolean {
+  const removed = new Map<string, number>();
+  for (const text of removedLines) removed.set(text, (removed.get(text) ?? 0) + 1);
+  return (text) => {
+    const left = removed.get(text) ?? 0;
+    if (left > 0) removed.set(text, left - 1);
+    return left > 0;
+  };
+}
+
 /** One warning for each kind of marker in a file. A marked line that was only moved or indented is not new. */
 export function findNewMarkers(edits: Edit[], mask: (text: string) => string): Finding[] {
-  const removed = new Map<string, number>();
-  for (const text of edits.flatMap((edit) => edit.removed)) removed.set(text, (removed.get(text) ?? 0) + 1);
+  const wasMoved = createMoveTracker(edits.flatMap((edit) => edit.removed));
   return edits.flatMap(({ path, added }) => {
     const inTests = added.length > 0 && isTest(path);
-    const fresh = added.filter(({ text }) => {
-      const left = removed.get(text) ?? 0;
-      if (left > 0) removed.set(text, left - 1);
-      return left === 0;
-    });
+    const fresh = added.filter(({ text }) => !wasMoved(text));
     return MARKERS.flatMap((marker): Finding[] => {
       const [first, ...others] = fresh.filter(({ text }) => markersIn(text, inTests).includes(marker));
       if (!first) return [];

@@ -46,6 +46,23 @@ export const TEST_SETTINGS = [
   ".{npmrc,yarnrc,yarnrc.yml}",
 ];
 
+export const IGNORE_FILES = [".*ignore", ".trivyignore.{yaml,yml}", ".gitattributes", ".secrets.baseline"];
+
+export const SCANNER_SETTINGS = [
+  "{.,}{ruff,gitleaks,clippy}.toml",
+  "{.,}{bandit,semgrep,trivy,trivy-secret,golangci}.{yaml,yml,toml,json}",
+  ".{bandit,semgrep,flake8,snyk}",
+  "{.,}{pylintrc,mypy.ini}",
+  ".{secretlintrc,eslintrc,oxlintrc}*",
+  "eslint.config.*",
+  "eslint-suppressions.json",
+  "biome.{json,jsonc}",
+  "{deny,audit,osv-scanner}.toml",
+  "staticcheck.conf",
+  "sonar-project.properties",
+  "/.github/codeql",
+];
+
 /** Files that decide what is checked. Any edit to one is shown. */
 export const SETTINGS = [
   {
@@ -69,24 +86,12 @@ export const SETTINGS = [
   {
     rule: "ignore-file-changed",
     what: "a list of what tools pass over",
-    matches: matchesAny([".*ignore", ".trivyignore.{yaml,yml}", ".gitattributes", ".secrets.baseline"]),
+    matches: matchesAny(IGNORE_FILES),
   },
   {
     rule: "scanner-settings-changed",
     what: "a scanner's or linter's settings",
-    matches: matchesAny([
-      "{.,}{ruff,gitleaks,clippy}.toml",
-      "{.,}{bandit,semgrep,trivy,trivy-secret,golangci}.{yaml,yml,toml,json}",
-      ".{bandit,semgrep,flake8,snyk}",
-      "{.,}{pylintrc,mypy.ini}",
-      ".{secretlintrc,eslintrc,oxlintrc}*",
-      "eslint.config.*",
-      "biome.{json,jsonc}",
-      "{deny,audit,osv-scanner}.toml",
-      "staticcheck.conf",
-      "sonar-project.properties",
-      "/.github/codeql",
-    ]),
+    matches: matchesAny(SCANNER_SETTINGS),
   },
   {
     rule: "test-settings-changed",

@@ -3,6 +3,7 @@ import type { DiffEntry } from "../../git/change-entries.ts";
 import { readObjects } from "../../git/change-objects.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
+import { fingerprintOf } from "../waivers.ts";
 import type { Alert } from "./report.ts";
 
 /** An alert, in terms that stay the same when lines shift and files are renamed. */
@@ -16,6 +17,11 @@ interface Sighting {
   claim: string;
   code: string;
   neighbours: string;
+}
+
+export interface NewAlert extends Alert {
+  /** It stays the same while the rule, the file and the line's code do. */
+  fingerprint: string;
 }
 
 /** From the surest match to the loosest. An alert on the base excuses one alert on the head, never two. */
@@ -33,8 +39,8 @@ export async function findIntroduced(
   alerts: { base: Alert[]; head: Alert[] },
   entries: DiffEntry[],
   context: CheckContext,
-): Promise<Alert[]> {
-  if (alerts.base.length === 0) return alerts.head;
+): Promise<NewAlert[]> {
+  if (alerts.head.length === 0) return [];
   const pause = createPause(context.signal);
   const atBase = new Map(
     entries.map(({ file, oldBlobs }) => [file.oldPath ?? file.path, { file: file.path, blob: oldBlobs[0] }]),
@@ -63,7 +69,12 @@ export async function findIntroduced(
     before = before.filter((sighting) => !paired.has(sighting));
     after = after.filter((sighting) => !paired.has(sighting));
   }
-  return after.map(({ alert }) => alert);
+  return after.map((sighting) => ({ ...sighting.alert, fingerprint: fingerprintOf(identityOf(sighting)) }));
+}
+
+/** Without a line, only what it says tells an alert from others of its rule. */
+function identityOf({ alert, file, code, claim }: Sighting): string {
+  return [alert.rule, file, alert.aboutWholeFile ? claim : code].join("\0");
 }
 
 async function toSightings(

@@ -2,68 +2,89 @@ import { Fault } from "../../core/errors.ts";
 import { type Finding, isError, judge, type Judgement } from "../../core/findings.ts";
 import type { SarifCheck } from "../../core/policy/scanners.ts";
 import { type DiffEntry, entriesOf } from "../../git/change-entries.ts";
+import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
-import { findIntroduced } from "./compare.ts";
-import type { Alert, ScanReport } from "./report.ts";
+import { applyWaiver } from "../waivers.ts";
+import { findHidingComments } from "./comments.ts";
+import { findIntroduced, type NewAlert } from "./compare.ts";
+import { describeGaps } from "./gaps.ts";
+import type { Alert } from "./report.ts";
 import { scanCommit } from "./scan.ts";
 import { LEVELS } from "./schema.ts";
+import { type ScannedTree, withBaseSettings } from "./settings.ts";
 
 /** Runs a scanner, and holds against the change only what the base does not have. */
 export async function runSarifCheck(check: SarifCheck, context: CheckContext): Promise<Judgement> {
   const entries = await entriesOf(context.change, context.signal);
-  const head = await scanCommit(check, context, "head");
-  const gaps = describeGaps(head, entries);
-  const introduced =
-    head.alerts.length === 0 ? [] : await dropInherited(check, context, head.alerts, entries);
-  const findings = introduced.map((alert) => toFinding(check, alert));
-  findings.sort((a, b) => Number(isError(b)) - Number(isError(a)));
-  return { ...judge([...findings, ...gaps]), reproduce: check.run };
-}
+  const tree = await withBaseSettings(check, entries, context);
+  const changed = [...tree.changed.keys()];
+  const head = await scanCommit(check, context, { side: "head", commit: tree.commit, changed });
+  const gaps = await describeGaps(check, head.notices, tree, createPause(context.signal));
 
-/** An old file that the scanner cannot read must not block every change. One that this change touches was not judged. */
-function describeGaps({ unscanned }: ScanReport, entries: DiffEntry[]): Finding[] {
-  const touched = new Set(entries.map(({ file }) => file.path));
-  return unscanned.map(({ path, message }) => {
-    if (touched.has(path))
-      throw new Fault(`The scanner failed on ${path}, which the change touches: ${message}`);
-    return {
-      rule: "not-scanned",
-      severity: "warning",
-      message: `The scanner failed on this file: ${message}`,
-      path,
-    };
-  });
+  const introduced = await dropInherited(check, context, head.alerts, entries, tree);
+  const comments = await Promise.all(head.habits.map((each) => findHidingComments(check, each, context)));
+  const findings = [...introduced.map((alert) => toFinding(check, alert)), ...comments.flat()]
+    .map((finding) => applyWaiver(check, finding))
+    .sort((a, b) => Number(isError(b)) - Number(isError(a)));
+  if (head.doubt && !findings.some(isError)) throw head.doubt;
+  return { ...judge([...findings, ...gaps]), reproduce: check.run };
 }
 
 async function dropInherited(
   check: SarifCheck,
   context: CheckContext,
+  alerts: Alert[],
+  entries: DiffEntry[],
+  { changed, restored }: ScannedTree,
+): Promise<NewAlert[]> {
+  if (alerts.length === 0) return [];
+  const inRestored = alerts.filter(({ path }) => restored.has(path ?? ""));
+  const head = alerts
+    .filter(({ path }) => !restored.has(path ?? ""))
+    .map((alert) => withPath(alert, changed.get(alert.path ?? "")));
+  const base = await scanBase(check, context, [...head, ...inRestored], entries);
+  return [
+    ...(await findIntroduced({ base, head }, entries, context)),
+    // These files are as on the base, so they are compared as if the change did not touch them.
+    ...(await findIntroduced({ base, head: inRestored }, [], context)),
+  ];
+}
+
+function withPath(alert: Alert, path: string | undefined): Alert {
+  if (!path || !alert.path) return alert;
+  return { ...alert, path, message: alert.message.split(alert.path).join(path) };
+}
+
+async function scanBase(
+  check: SarifCheck,
+  context: CheckContext,
   head: Alert[],
   entries: DiffEntry[],
 ): Promise<Alert[]> {
-  let base: Alert[];
   try {
-    base = (await scanCommit(check, context, "base")).alerts;
+    return (await scanCommit(check, context, { side: "base", changed: [] })).alerts;
   } catch (error) {
     // Some scanners fail when there is nothing to scan yet. What is in a new file needs no base to be new.
     const added = new Set(entries.flatMap(({ file }) => (file.status === "added" ? file.path : [])));
     const isLasting = error instanceof Fault && !error.details.transient;
-    if (isLasting && head.every(({ path }) => added.has(path ?? ""))) return head;
+    if (isLasting && head.every(({ path }) => added.has(path ?? ""))) return [];
     throw error;
   }
-  return findIntroduced({ base, head }, entries, context);
 }
 
 function toFinding(
-  { threshold }: SarifCheck,
-  { rule, level, message, path, uri, line, suppressed }: Alert,
+  { threshold, suppressions }: SarifCheck,
+  { rule, level, message, path, uri, line, suppressed, fingerprint }: NewAlert,
 ): Finding {
-  const rejects = !suppressed && LEVELS.indexOf(level) >= LEVELS.indexOf(threshold);
+  const isExcused = suppressed && suppressions === "warn";
+  const rejects = !isExcused && LEVELS.indexOf(level) >= LEVELS.indexOf(threshold);
+  const label = rejects ? "Suppressed, but only the policy can waive a finding: " : "Suppressed: ";
   return {
     rule,
     severity: rejects ? "error" : "warning",
-    message: `${suppressed ? "Suppressed: " : ""}${message}${uri ? ` (in ${uri})` : ""}`,
+    message: `${suppressed ? label : ""}${message}${uri ? ` (in ${uri})` : ""}`,
     ...(path !== undefined && { path }),
     ...(line !== undefined && { line }),
+    fingerprint,
   };
 }

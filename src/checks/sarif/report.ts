@@ -1,10 +1,14 @@
 import { z } from "zod";
 import { messageOf } from "../../core/errors.ts";
+import { type Habits, habitsOf } from "./habits.ts";
 import { createLocator, type Locator, type ResolvedLocation } from "./locations.ts";
-import { formatMessage, readRules } from "./rules.ts";
+import { type Notice, readNotices } from "./notices.ts";
+import { readRules } from "./rules.ts";
 import { type Level, logSchema, type SarifResult, resultSchema, type SarifRun } from "./schema.ts";
 
 const MAX_RESULTS = 50_000;
+/** What a verdict depends on, of all that the spec lets a run keep in other files. */
+const NEEDED_PARTS = ["results", "invocations", "driver", "extensions", "artifacts"];
 
 /** One problem that a scanner reports. */
 export interface Alert extends ResolvedLocation {
@@ -19,8 +23,10 @@ export interface Alert extends ResolvedLocation {
 
 export interface ScanReport {
   alerts: Alert[];
-  /** Files that the scanner gave up on, in a run that otherwise worked. */
-  unscanned: { path: string; message: string }[];
+  /** What the scanner says that it could not do, in a run that otherwise worked. */
+  notices: Notice[];
+  /** One for each well-known scanner that has a run in the report. */
+  habits: Habits[];
 }
 
 /** Its message follows the words "its report". */
@@ -34,14 +40,20 @@ export async function parseReport(
 ): Promise<ScanReport> {
   const json = parseJson(text);
   await pause();
-  const report: ScanReport = { alerts: [], unscanned: [] };
+  const withoutRoot = (message: string) => message.replaceAll(`${root}/`, "");
+  const report: ScanReport = { alerts: [], notices: [], habits: [] };
   for (const [runIndex, run] of validate(logSchema, json, []).runs.entries()) {
     const locate = createLocator(run, root);
-    report.unscanned = report.unscanned.concat(checkInvocations(run, locate));
+    const habits = habitsOf(run.tool.driver.name);
+    if (habits && !report.habits.includes(habits)) report.habits.push(habits);
+    const { notices, failure } = readNotices(run, locate, habits);
+    if (failure) throw new UnusableReport(`says that the scan failed: ${failure}`);
+    for (const { paths, message } of notices) report.notices.push({ paths, message: withoutRoot(message) });
     // The spec keeps an empty list for "nothing found". No list means that the scan did not happen.
     if (!run.results) throw new UnusableReport("has no `results`, so the scan did not run");
-    if (run.externalPropertyFileReferences?.results?.length) {
-      throw new UnusableReport("keeps results in other files. Have the scanner write one file");
+    const elsewhere = NEEDED_PARTS.find((part) => [run.externalPropertyFileReferences?.[part]].flat()[0]);
+    if (elsewhere) {
+      throw new UnusableReport(`keeps its ${elsewhere} in other files. Have the scanner write one file`);
     }
     const describe = readRules(run);
     for (const [index, raw] of run.results.entries()) {
@@ -49,10 +61,14 @@ export async function parseReport(
       if (!isAlert(result)) continue;
       const { rule, level, message } = describe(result);
       const { path, uri, line, aboutWholeFile } = locationOf(run, result, locate);
+      if (path && habits?.unparsedRules?.includes(rule)) {
+        report.notices.push({ paths: [path], message });
+        continue;
+      }
       const alert: Alert = {
         rule,
         level,
-        message: message.replaceAll(`${root}/`, ""),
+        message: withoutRoot(message),
         path,
         uri,
         line,
@@ -90,28 +106,6 @@ function validate<Value>(schema: z.ZodType<Value>, value: unknown, at: (string |
   const [issue] = parsed.error.issues;
   const path = z.core.toDotPath([...at, ...(issue?.path ?? [])]) || "the top level";
   throw new UnusableReport(`is not SARIF 2.1.0 (${path}: ${issue?.message})`);
-}
-
-/** Throws if the run failed as a whole, and returns the single files that it failed on. */
-function checkInvocations(run: SarifRun, locate: Locator): ScanReport["unscanned"] {
-  return (run.invocations ?? []).flatMap((invocation) => {
-    const errors = [
-      ...(invocation.toolConfigurationNotifications ?? []),
-      ...(invocation.toolExecutionNotifications ?? []),
-    ]
-      .filter(({ level }) => level === "error")
-      .map(({ message, locations }) => ({
-        path: locate(locations?.[0]?.physicalLocation?.artifactLocation).path ?? "",
-        message: formatMessage(message ?? {}, run.tool.driver) || "no reason given",
-      }));
-    const general = errors.find(({ path }) => path === "");
-    if (invocation.executionSuccessful === false || general) {
-      throw new UnusableReport(
-        `says that the scan failed: ${(general ?? errors[0])?.message ?? "no reason given"}`,
-      );
-    }
-    return errors;
-  });
 }
 
 function isAlert({ kind, baselineState }: SarifResult): boolean {

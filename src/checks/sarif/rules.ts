@@ -1,18 +1,49 @@
 import type { Component, Level, Message, SarifResult, Rule, RuleReference, SarifRun } from "./schema.ts";
 
+/** SARIF describes rules and kinds of notification in the same way, in two lists. */
+type DescriptorList = "rules" | "notifications";
+
+const OVERRIDES = {
+  rules: "ruleConfigurationOverrides",
+  notifications: "notificationConfigurationOverrides",
+} as const;
+
+interface Descriptor {
+  component: Component;
+  rule?: Rule;
+}
+
 /** Returns a function that gives a result's rule id, level and message, with all that the run's rules supply. */
 export function readRules(
   run: SarifRun,
 ): (result: SarifResult) => { rule: string; level: Level; message: string } {
+  const lookUp = readDescriptors(run, "rules");
+  return (result) => {
+    const id = result.ruleId ?? result.rule?.id;
+    const { component, rule, level } = lookUp(
+      { ...result.rule, id, index: result.rule?.index ?? result.ruleIndex },
+      result.provenance?.invocationIndex ?? (run.invocations?.length === 1 ? 0 : -1),
+    );
+    const name = id || rule?.id || run.tool.driver.name || "sarif";
+    return {
+      rule: name,
+      level: result.level ?? ((result.kind ?? "fail") === "fail" ? level : "none"),
+      message: formatMessage(result.message, component, rule) || rule?.shortDescription?.text || name,
+    };
+  };
+}
+
+/** Returns a function that finds what a reference names, and the level that it has in one of the run's invocations. */
+export function readDescriptors(
+  run: SarifRun,
+  list: DescriptorList,
+): (reference: RuleReference, invocationIndex: number) => Descriptor & { level: Level } {
   const { driver } = run.tool;
   const extensions = run.tool.extensions ?? [];
   const components = [driver, ...extensions];
-  const byName = new Map(components.map((component) => [component, indexRules(component)]));
+  const byName = new Map(components.map((component) => [component, indexRules(component[list] ?? [])]));
 
-  function find({ id, index, guid, toolComponent: named }: RuleReference): {
-    component: Component;
-    rule?: Rule;
-  } {
+  function find({ id, index, guid, toolComponent: named }: RuleReference): Descriptor {
     const component =
       extensions[named?.index ?? -1] ??
       components.find((each) =>
@@ -24,13 +55,13 @@ export function readRules(
       // An id may have one more level than its rule's, as in CA5350/md5.
       return rules?.get(guid ?? "") ?? rules?.get(id ?? "") ?? rules?.get(id?.replace(/\/[^/]*$/, "") ?? "");
     };
-    const rule = component.rules?.[index ?? -1] ?? inComponent(component);
+    const rule = component[list]?.[index ?? -1] ?? inComponent(component);
     const other = rule || named ? undefined : extensions.find(inComponent);
     return other ? { component: other, rule: inComponent(other) } : { component, rule };
   }
 
-  const overrides = (run.invocations ?? []).map(({ ruleConfigurationOverrides }) => {
-    const each = ruleConfigurationOverrides ?? [];
+  const overrides = (run.invocations ?? []).map((invocation) => {
+    const each = invocation[OVERRIDES[list]] ?? [];
     return new Map(
       each.map(({ descriptor, configuration }) => [
         find(descriptor).rule ?? descriptor.id,
@@ -39,25 +70,15 @@ export function readRules(
     );
   });
 
-  return (result) => {
-    const id = result.ruleId ?? result.rule?.id;
-    const { component, rule } = find({ ...result.rule, id, index: result.rule?.index ?? result.ruleIndex });
-    const invocation = result.provenance?.invocationIndex ?? (overrides.length === 1 ? 0 : -1);
-    const configured =
-      overrides[invocation]?.get(rule ?? id) ?? rule?.defaultConfiguration?.level ?? "warning";
-    const name = id || rule?.id || driver.name || "sarif";
-    return {
-      rule: name,
-      level: result.level ?? ((result.kind ?? "fail") === "fail" ? configured : "none"),
-      message: formatMessage(result.message, component, rule) || rule?.shortDescription?.text || name,
-    };
+  return (reference, invocationIndex) => {
+    const { component, rule } = find(reference);
+    const overridden = overrides[invocationIndex]?.get(rule ?? reference.id);
+    return { component, rule, level: overridden ?? rule?.defaultConfiguration?.level ?? "warning" };
   };
 }
 
-function indexRules({ rules }: Component): Map<string, Rule> {
-  return new Map(
-    (rules ?? []).flatMap((rule) => [rule.id, rule.guid].flatMap((key) => (key ? [[key, rule]] : []))),
-  );
+function indexRules(rules: Rule[]): Map<string, Rule> {
+  return new Map(rules.flatMap((rule) => [rule.id, rule.guid].flatMap((key) => (key ? [[key, rule]] : []))));
 }
 
 export function formatMessage(message: Message, component: Component, rule?: Rule): string {

@@ -5,20 +5,34 @@ import { inMebibytes } from "../../git/change-limits.ts";
 import { throwIfDiskFilled } from "../../process/disk-space.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
+import { readGosecLog } from "./gosec.ts";
 import { parseReport, type ScanReport, UnusableReport } from "./report.ts";
 
 const MAX_REPORT_BYTES = 32 * 2 ** 20;
 const MAX_QUOTED_CHARS = 1500;
 
+export interface ScanTarget {
+  side: "head" | "base";
+  /** A commit to scan in place of that side's own. */
+  commit?: string;
+  /** The files in the tree that the change adds or edits. */
+  changed: string[];
+}
+
+export interface Scan extends ScanReport {
+  /** Why the report may be incomplete. Its alerts hold, but it cannot pass a change. */
+  doubt?: Fault;
+}
+
 /** Runs the scanner on one commit. Throws a Fault unless it ran to its end and left a valid report. */
 export async function scanCommit(
   check: SarifCheck,
   context: CheckContext,
-  commit: "head" | "base",
-): Promise<ScanReport> {
+  { side, commit, changed }: ScanTarget,
+): Promise<Scan> {
   const { report, timeoutSeconds } = check;
   const workspace = await context.workspace({
-    commit,
+    commit: commit ? { id: commit } : side,
     forCommands: true,
     restoreTracked: true,
     baseSetup: check.setupFrom === "base",
@@ -27,9 +41,9 @@ export async function scanCommit(
   const result = await workspace.run(check, {
     timeoutSeconds,
     signal: context.signal,
-    ...(!report && { maxStdoutBytes: MAX_REPORT_BYTES }),
+    maxStdoutBytes: MAX_REPORT_BYTES,
   });
-  const scanner = commit === "base" ? "On the base commit, the scanner" : "The scanner";
+  const scanner = side === "base" ? "On the base commit, the scanner" : "The scanner";
 
   function broken(what: string, transient: boolean): Fault {
     context.log(result.output);
@@ -60,13 +74,26 @@ export async function scanCommit(
       `${scanner}'s report is over ${inMebibytes(MAX_REPORT_BYTES)}. Scan fewer files, or with fewer rules.`,
     );
   }
-  try {
-    const parsed = await parseReport(text, workspace.path, createPause(context.signal));
-    if (report) context.log(result.output);
-    context.log(`Results on the ${commit} commit: ${parsed.alerts.length}\n`);
-    return parsed;
-  } catch (error) {
-    if (!(error instanceof UnusableReport)) throw error;
-    throw broken(` exited with code ${code}, and its report ${error.message}`, check.network);
+  const parsed = await parseReport(text, workspace.path, createPause(context.signal)).catch(
+    (error: unknown) => {
+      if (!(error instanceof UnusableReport)) throw error;
+      throw broken(` exited with code ${code}, and its report ${error.message}`, check.network);
+    },
+  );
+  const isGosec = parsed.habits.some(({ name }) => name === "gosec");
+  const logged = isGosec ? readGosecLog(result.stdout ?? "", workspace.path, changed) : undefined;
+  const scan: Scan = { ...parsed, notices: [...parsed.notices, ...(logged ?? [])] };
+
+  // Many scanners exit with a failure when they find something, so the code alone proves nothing.
+  const isExplained = scan.alerts.length > 0 || scan.notices.some(({ paths }) => paths.length > 0);
+  if (code !== 0 && !isExplained)
+    throw broken(` exited with code ${code}, and its report gives no reason`, check.network);
+  if (code !== 0 && isGosec && !logged) {
+    scan.doubt = new Fault(
+      `gosec exited with code ${code}, which stands for a finding or for a failed build. So that the two can be told apart, have it write to \`report\` and add \`-stdout -verbose text 2>&1\`.`,
+    );
   }
+  if (report) context.log(result.output);
+  context.log(`Results on the ${side} commit: ${scan.alerts.length}\n`);
+  return scan;
 }

@@ -52,27 +52,36 @@ const componentSchema = z.object({
   name: text,
   guid: text,
   rules: list(ruleSchema),
+  notifications: list(ruleSchema),
   globalMessageStrings: messageStrings,
 });
 export type Component = z.infer<typeof componentSchema>;
 
-const notifications = list(z.object({ level, message: messageSchema.nullish(), locations }));
+const notificationSchema = z.object({
+  descriptor: referenceSchema.nullish(),
+  level,
+  message: messageSchema.nullish(),
+  exception: z.object({ message: text }).nullish(),
+  locations,
+});
+export type Notification = z.infer<typeof notificationSchema>;
+
+const overrides = list(z.object({ descriptor: referenceSchema, configuration: z.object({ level }) }));
 
 const runSchema = z.object({
   tool: z.object({ driver: componentSchema, extensions: list(componentSchema) }),
   invocations: list(
     z.object({
       executionSuccessful: z.boolean().nullish(),
-      ruleConfigurationOverrides: list(
-        z.object({ descriptor: referenceSchema, configuration: z.object({ level }) }),
-      ),
-      toolExecutionNotifications: notifications,
-      toolConfigurationNotifications: notifications,
+      ruleConfigurationOverrides: overrides,
+      notificationConfigurationOverrides: overrides,
+      toolExecutionNotifications: list(notificationSchema),
+      toolConfigurationNotifications: list(notificationSchema),
     }),
   ),
   originalUriBaseIds: z.record(z.string(), artifactLocationSchema).nullish(),
   artifacts: list(z.object({ location: artifactLocationSchema.nullish() })),
-  externalPropertyFileReferences: z.object({ results: list(z.unknown()) }).nullish(),
+  externalPropertyFileReferences: z.record(z.string(), z.unknown()).nullish(),
   /** Checked one at a time, so that a long list does not hold up the worker. */
   results: list(z.unknown()),
 });

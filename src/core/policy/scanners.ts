@@ -25,6 +25,11 @@ export const sarifCheckSchema = z.strictObject({
   setupFrom: z.enum(["base", "change"]).default("base"),
   /** The lowest SARIF level that rejects. */
   threshold: z.enum(["error", "warning", "note"]).default("warning"),
+  /** What becomes of a finding that the change both brings in and suppresses. */
+  suppressions: z.enum(["reject", "warn"]).default("reject"),
+  /** Files that steer the scanner, beyond the well-known ones. It gets the base's version of each. */
+  settings: globsSchema.default([]),
+  waivers: z.array(waiverSchema).default([]),
 });
 export type SarifCheck = z.infer<typeof sarifCheckSchema>;
 
