@@ -11,7 +11,7 @@ const warned = (rule, ...paths) => ({
 });
 
 it.each(["error", "warning"])(
-  "is broken by a touched file with an %s, and warns of another",
+  "is broken by a touched file at the level %s, and warns of another",
   async (level) => {
     const out = sarif([], notifying(result("a", 1, { level }), result("a", 2, { level })));
     await expect(scanChange({ a: "1" }, { a: "2", out })).rejects.toThrow("failed on a");

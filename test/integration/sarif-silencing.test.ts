@@ -53,7 +53,7 @@ it("waives one rule on one line of code in one file, wherever that line shifts, 
 
 describe("a comment that keeps a finding out of the report", () => {
   it.each([
-    ["gosec", "a.go", "bad() // #nosec G101", "-track-suppressions"],
+    ["gosec", "a.go", "bad() // #nosec G101", "-nosec=true"],
     ["gosec", "a.go", "//gosec:disable G101", "-nosec"],
     ["Gitleaks", "a.txt", "key # gitleaks:allow", "--ignore-gitleaks-allow"],
     ["ESLint", "a.js", "/* eslint no-eval: 0 */", "--no-inline-config"],

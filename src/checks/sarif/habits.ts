@@ -38,7 +38,8 @@ const HABITS: Habits[] = [
     hidingComments: {
       pattern: /#nosec|\/\/gosec:disable/,
       files: ["*.go"],
-      unlessRunWith: /\s--?(?:track-suppressions|nosec)(?:=true)?(?!\S)/,
+      // `-track-suppressions` will not do: printing a text report drops what it tracked from the SARIF too.
+      unlessRunWith: /\s--?nosec(?:=true)?(?!\S)/,
     },
   },
   {
