@@ -6,6 +6,7 @@ const waiverSchema = z.strictObject({
   reason: z.string().trim().min(1),
   expires: z.iso.date("must be a date such as 2030-12-31"),
 });
+export type FindingWaiver = z.infer<typeof waiverSchema>;
 
 export const secretsCheckSchema = z.strictObject({
   type: z.literal("secrets"),
@@ -24,6 +25,11 @@ export const sarifCheckSchema = z.strictObject({
   setupFrom: z.enum(["base", "change"]).default("base"),
   /** The lowest SARIF level that rejects. */
   threshold: z.enum(["error", "warning", "note"]).default("warning"),
+  /** What becomes of a finding that the change both brings in and suppresses. */
+  suppressions: z.enum(["reject", "warn"]).default("reject"),
+  /** Files that steer the scanner, beyond the well-known ones. It gets the base's version of each. */
+  settings: globsSchema.default([]),
+  waivers: z.array(waiverSchema).default([]),
 });
 export type SarifCheck = z.infer<typeof sarifCheckSchema>;
 
