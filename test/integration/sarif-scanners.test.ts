@@ -61,9 +61,14 @@ describe.for([
     ]);
   });
 
+  test("rejects a finding beside a changed file that it cannot parse, so that the agent hears of it", async () => {
+    const found = await scan(name, { "ok.py": "x = 1\n" }, { "a.py": "def (\n", "b.py": "eval(x)\n" });
+    expect(found).toEqual(expect.arrayContaining(["failed", `${rule} b.py:1`]));
+  });
+
   test("does not pass a changed file that it cannot parse, even if it never could", async () => {
     const base = { "a.py": "def (\n" };
-    await expect(scan(name, base, { "a.py": "def (\neval(x)\n" })).rejects.toThrow("failed on a.py");
+    await expect(scan(name, base, { "a.py": "y = 2\ndef (\n" })).rejects.toThrow("failed on a.py");
     expect(await scan(name, base, { "b.py": filler })).toEqual(["passed", "not-scanned a.py"]);
   });
 

@@ -8,14 +8,14 @@ import type { ScannedTree } from "./settings.ts";
 
 /**
  * Warns once of each file that was not wholly scanned, since an old one must not block every change.
- * Throws if the change touches such a file and the policy does not waive it, because then the change was not judged.
+ * `doubt` is set if the change touches such a file and the policy does not waive it, because then it cannot pass.
  */
 export async function describeGaps(
   check: SarifCheck,
   notices: Notice[],
   { changed }: ScannedTree,
   pause: () => Promise<void>,
-): Promise<Finding[]> {
+): Promise<{ warnings: Finding[]; doubt?: Fault }> {
   const reasons = new Map<string, string>();
   const general = new Set<string>();
   const everyPath = [...changed.keys()];
@@ -40,18 +40,18 @@ export async function describeGaps(
     });
   });
   const [first, ...others] = gaps.filter(isError);
-  if (first) {
-    const more = others.length > 0 ? ` (and ${plural(others.length, "more such file")})` : "";
-    throw new Fault(
+  const more = others.length > 0 ? ` (and ${plural(others.length, "more such file")})` : "";
+  const doubt =
+    first &&
+    new Fault(
       `${first.message}\nThe change touches this file${more}, so it cannot pass. To do without the file's scan, waive ${first.fingerprint} in the policy.`,
     );
-  }
   const warnings = [...general].map((message): Finding => ({
     rule: "scanner-warning",
     severity: "warning",
     message,
   }));
-  return [...gaps, ...warnings];
+  return { warnings: [...gaps.map((gap): Finding => ({ ...gap, severity: "warning" })), ...warnings], doubt };
 }
 
 /** Whether a text holds this path, and not only a longer name that contains it. */

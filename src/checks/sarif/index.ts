@@ -26,8 +26,10 @@ export async function runSarifCheck(check: SarifCheck, context: CheckContext): P
   const findings = [...introduced.map((alert) => toFinding(check, alert)), ...comments.flat()]
     .map((finding) => applyWaiver(check, finding))
     .sort((a, b) => Number(isError(b)) - Number(isError(a)));
-  if (head.doubt && !findings.some(isError)) throw head.doubt;
-  return { ...judge([...findings, ...gaps]), reproduce: check.run };
+  // What the agent can mend goes to the agent first. A syntax error is both a finding and a gap.
+  const doubt = gaps.doubt ?? head.doubt;
+  if (doubt && !findings.some(isError)) throw doubt;
+  return { ...judge([...findings, ...gaps.warnings]), reproduce: check.run };
 }
 
 async function dropInherited(

@@ -61,10 +61,7 @@ export async function parseReport(
       if (!isAlert(result)) continue;
       const { rule, level, message } = describe(result);
       const { path, uri, line, aboutWholeFile } = locationOf(run, result, locate);
-      if (path && habits?.unparsedRules?.includes(rule)) {
-        report.notices.push({ paths: [path], message });
-        continue;
-      }
+      if (path && habits?.unparsedRules?.includes(rule)) report.notices.push({ paths: [path], message });
       const alert: Alert = {
         rule,
         level,
