@@ -67,6 +67,8 @@ it.each([
   "Forgot your password\0dimenticata?Dai\0",
   "It runs faster than two-pass memchr2+SWAR code.",
   `{"certs/root-ca.key":"${Buffer.from(noise(32)).toString("hex")}"}`,
+  "const isClientCredential = !!credentialType && isBound;",
+  "Arguments to pass to `~astropy.coordinates.SkyCoord.to_pixel`",
   'account_id = "1234-5678-9012"',
   "SLACK_TOKEN=xoxb-your-token",
   `GITHUB_TOKEN=ghp_${"x".repeat(36)}`,

@@ -11,13 +11,15 @@ export interface Match {
   confidence: "certain" | "likely" | "possible";
 }
 
-/** The last two are from the standards for basic authentication and WebSockets. */
 const PLACEHOLDER =
-  /example|placeholder|change[-_]?(?:me|it|this)|your[-_]|redacted|dummy|sample|fake|xxxx|\*\*\*|\.\.\.|0{8}|12345678|abcdefg|abcd.?1234|a1b2c3|1a2b3c|0102030405|^QWxhZGRpbjpvcGVu|^258EAFA5-E914/i;
+  /example|placeholder|change[-_]?(?:me|it|this)|your[-_]|redacted|dummy|sample|fake|xxxx|\*\*\*|\.\.\.|0{8}|12345678|abcdefg|abcd.?1234|a1b2c3|1a2b3c|0102030405/i;
+/** How the values start that libraries quote from the standards for basic authentication, WebSockets and OAuth. */
+const FROM_STANDARDS =
+  /^(?:QWxhZGRpbj|258EAFA5-E|czZCaGRSa3|2YotnFZFEj|tGzv3JOkF0|7Fjfp0ZBr1|dpf43f3p2l|9djdj82h48|kkk9d7dh3k|nnch734d00|kd94hf93k4)/;
 const TEMPLATE =
   /^[$%@][A-Za-z_]+\d?$|^[$@][A-Z_][A-Z\d_]*$|^\$[a-z_][a-z\d_]*$|[$#%]\{\w|\$\(\w|%\(\w+\)|\{\{|\{\w*\}|^[<{[].*[>}\]]$|^%\w+%$|^__\w+__$|^@[\w.]+@$/;
 
 /** Whether a value that has no known format stands in for a secret. */
 export function isPlaceholder(value: string): boolean {
-  return PLACEHOLDER.test(value) || TEMPLATE.test(value);
+  return PLACEHOLDER.test(value) || FROM_STANDARDS.test(value) || TEMPLATE.test(value);
 }

@@ -16,12 +16,12 @@ const HARMLESS = [
   /^_[a-z]{3,}[A-Z$_][\w$]*$/,
   // The code between two strings, where a closing quote was taken for an opening one
   /^[+,;.)].*\(/,
-  /^[!&*@$]?[a-z_$][\w$]{0,40}(?:(?:[?!]?\.|->|::)[a-z_$][\w$]{0,23})+[:?!]?$|&&|\+\+|[=!]==.|=>/i,
+  /^[!&*@$]?[a-z_$][\w$]{0,40}(?:(?:[?!]?\.|->|::)[a-z_$][\w$]{0,23})+[:?!]?$|&&|\+\+|[=!]==.|===|=>|::$|^!!/i,
   /\[[^\]]{0,20}\w-\w|\(\?[:=!<P]|\(\[|\][+*?]\)|\.\*\.|\{\d+(?:,\d*)?\}|^[^A-Z]*%\d*[sdv]\b[^A-Z]*$/,
   // A password's hash, or an encrypted value
   /^\$[\w-]{1,14}\$.*[$;]|^\$ANSIBLE|^(?:ENC|sha\d+|pbkdf2|scrypt|SCRAM|AQICA|encrypted)[-_[(:H]|^\{\w+\}|^\*[\dA-F]{40}$|^Ag[A-D].{300}/,
   // Made to be published. Google's keys may be, and the rule for their format decides.
-  /^AIza|^pk[_.]|^phc_|^sb_publishable_|^0x[\da-f]{40}$|^AAAA[BC]3Nza/i,
+  /^AIza|^eyJ[\w-]{0,50}$|^pk[_.]|^phc_|^sb_publishable_|^0x[\da-f]{40}$|^AAAA[BC]3Nza|^MIIBIjAN|^MFkwEwYH|^3082.{4}300d06092a/i,
   // Prose in a script that puts no spaces between words. Such a character takes three bytes, and an accent two.
   /\x7f{3}|(?:\x7f+[^\x7f]+){3}/,
 ];
@@ -31,7 +31,7 @@ const STOCK_WORDS =
   /p[a@4][s$5]{2}(?:w[o0]?r?d|phrase)?|pwd|s[e3]cr[e3]t|token|test|admin|root|guest|user|local|dev|demo|foo|bar|my|super|strong|postgres|qwerty|hunter|abc/gi;
 /** Their digits are no sign of a password. */
 const TECHNICAL_WORDS =
-  /(?:base|sha|md|utf|u?int|float|aes|rsa|pkcs|pbkdf|argon|oauth|ipv|http|win|x|ec|ed|p)-?(?:[1-8]|12|16|32|64|128|256|384|509|512|25519)(?!\d)|v\d(?!\d)|1024|2048|4096/gi;
+  /(?:base|sha|md|utf|u?int|float|aes|rsa|pkcs|pbkdf|argon|oauth|ipv|http|win|x|ec|ed|p)-?(?:[1-8]|12|16|32|64|128|256|384|509|512|25519)(?!\d)|v\d(?![\da-z])|1024|2048|4096/gi;
 
 /** How likely a value is to be a secret. Undefined if it is none. */
 export function judgeValue(candidate: Candidate): Match["confidence"] | undefined {
@@ -46,8 +46,8 @@ export function judgeValue(candidate: Candidate): Match["confidence"] | undefine
   )
     return undefined;
   if (isSpentToken(value)) return undefined;
-  const isGenerated = value.length >= MIN_RANDOM_CHARS[role] && looksRandom(value);
-  if (mayBeCode) return isGenerated && /^[\w+/-]{16,}=*$/.test(value) ? "likely" : undefined;
+  const isGenerated = value.length >= MIN_RANDOM_CHARS[role] && /^[!-~]+$/.test(value) && looksRandom(value);
+  if (mayBeCode) return isGenerated && /^(?=.*[\dA-Z])[\w+/-]{16,}=*$/.test(value) ? "likely" : undefined;
   if (isGenerated) return "likely";
   return role === "key" || isLocal ? undefined : judgeChosen(value, role);
 }
@@ -74,8 +74,9 @@ function judgeChosen(value: string, role: Role): Match["confidence"] | undefined
   const isStrong = digits > 0 && hasSign && (hasCapitals || role === "password");
   if (isStrong && isOwn) return "likely";
   if (role === "token" || (role === "secret" && !hasCapitals)) return undefined;
-  const isMixed =
-    value.length >= 10 && (digits >= 2 || (hasCapitals && (hasSign || /[a-z]\d[a-z]/i.test(plain))));
+  // Without a digit, a sign must stand between words. Otherwise it is most likely markup or an operator.
+  const isDecorated = /^[a-z]+[!@#$&*]+[a-z][a-z!@#$&*]*$/i.test(value) || /[a-z]\d[a-z]/i.test(plain);
+  const isMixed = value.length >= 10 && (digits >= 2 || (hasCapitals && isDecorated));
   if (isMixed && isOwn) return "likely";
   return digits > 0 && role === "password" ? "possible" : undefined;
 }

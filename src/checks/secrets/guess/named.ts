@@ -8,7 +8,7 @@ const GAP = String.raw`[ \t]{0,60}`;
 const SPACE = String.raw`\s{0,120}`;
 /** The end of a name that is itself a string, or an index. */
 const CLOSE = String.raw`${QUOTE}?\]?`;
-const TYPE = String.raw`(?:\??:${GAP}[\w&.<>[\]?' |]{3,30}?(?= +=|=["'])| (?:As )?[sS]tring|\[\d{0,4}\])?`;
+const TYPE = String.raw`(?:\??:${GAP}[\w&.<>[\]?' |;]{3,30}?(?= +=|=["'])| (?:As )?[sS]tring|\[\d{0,4}\])?`;
 const OPERATOR = String.raw`(?:[=!]==?|[:?]=|=>|(?:\|\||\?\?)=|<-|=|:(?!-)|\bto\b)`;
 /** A value on the next line is indented. YAML's blocks and a shell's continued lines say so first. */
 const NEXT_LINE = String.raw`(?:(?:[(\\]|[|>][-+]?)?${GAP}\r?\n[ \t]{1,60})?`;
@@ -90,7 +90,8 @@ function readValues(text: string, start: number, nameEnd: number): Candidate[] {
   const end = start + name.length;
   const before = text[start - 1] ?? "\n";
   const role = roleIn(text, name, start);
-  if (!role || (text[end] === "(" && LOOKUP.test(name))) return [];
+  if (!role || (text[end] === "(" && ((role === "key" && /key$/i.test(name)) || LOOKUP.test(name))))
+    return [];
   // As in a connection string, a query, a shell's variable or an element.
   const isSetting = /^[;?&"'{<]/.test(before) && !/^[:=][ \t]|^[ \t]/.test(text.slice(end, end + 2));
   return LINKS.flatMap(({ pattern, mayLackQuotes }) => {
@@ -100,8 +101,13 @@ function readValues(text: string, start: number, nameEnd: number): Candidate[] {
     const { value, index, next } = literal;
     // As in `#define initSecret initSecret_sse2`.
     if (name.length > 8 && value.includes(name)) return [];
+    if (next !== undefined && /^[\da-f]{40}$/.test(value) && isInListItem(text, start)) return [];
     const after = next === undefined ? "" : text.slice(index + value.length, index + value.length + 2);
     const isInSentence = /^ [a-z]/.test(after) && text.slice(end, index) === " " && !name.startsWith("-");
     return { value, index, role, mayBeCode: isInSentence || (!isSetting && /^(?:[,;)\]}]|<\w)/.test(after)) };
   });
 }
+
+/** A changelog's items end in the ids of their commits. */
+const isInListItem = (text: string, at: number) =>
+  /(?:^|\n) *[-*] [A-Z]\w+:? \w+ .*$/.test(text.slice(Math.max(0, at - 200), at));

@@ -51,7 +51,7 @@ const ENDINGS: [Role, RegExp][] = [
 /** What a name such as `dbPassword` or `X-Api-Key` says of its value. */
 export function roleOf(name: string): Role | undefined {
   if (/erlang.?cookie$|sonar\.login$/i.test(name)) return "token";
-  if (name === "X-Amz-Credential") return undefined;
+  if (/^\d|^X-Amz-Credential$/.test(name)) return undefined;
   const words = name.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g)?.map((word) => word.toLowerCase()) ?? [];
   while (SUFFIXES.has(words.at(-1) ?? "")) words.pop();
   const [last = "", before = ""] = words.toReversed();
