@@ -15,6 +15,7 @@ import type { EventType } from "../src/core/events.ts";
 import type { CheckResult } from "../src/core/findings.ts";
 import type { Gate } from "../src/core/gates.ts";
 import type { QueueState } from "../src/core/landing/queue.ts";
+import type { ModelLimit } from "../src/core/model-limit.ts";
 import type { Notification } from "../src/core/notifications.ts";
 import type { Policy } from "../src/core/policy/policy.ts";
 import type { Origin, RoundState, Source, Status, TaskState } from "../src/core/task.ts";
@@ -206,6 +207,39 @@ export const landingQueues = engine.table(
     updatedAt: time("updated_at").notNull().defaultNow(),
   },
   (table) => [primaryKey({ columns: [table.projectId, table.base] })],
+);
+
+/** What the fleet has learnt of each API key's rate limit. */
+export const modelLimits = engine.table("model_limits", {
+  /** The host, and the variable that holds the key. */
+  keyName: text("key_name").primaryKey(),
+  pausedUntil: time("paused_until").notNull().defaultNow(),
+  state: jsonb("state").$type<ModelLimit>().notNull(),
+});
+
+/** The reviews that have a share of an API key, or wait for one. A task runs one review at a time. */
+export const modelQueue = engine.table(
+  "model_queue",
+  {
+    ...taskKey(),
+    keyName: text("key_name").notNull(),
+    /** Its policy's `model.concurrency`. */
+    concurrency: integer("concurrency"),
+    queuedAt: time("queued_at").notNull(),
+    /** Until then a share is kept for it, while its gate finds a worker. */
+    calledUntil: time("called_until"),
+    /** The attempt that has the share. Null while it waits. */
+    attempt: uuid("attempt"),
+  },
+  (table) => [
+    primaryKey({ columns: [table.projectId, table.taskId] }),
+    index("model_queue_waiting")
+      .on(table.keyName, table.queuedAt)
+      .where(sql`attempt is null`),
+    index("model_queue_sharing")
+      .on(table.keyName)
+      .where(sql`attempt is not null or called_until is not null`),
+  ],
 );
 
 /** Numbers all submissions, through SQL or not. */

@@ -2,6 +2,7 @@ import type { CustomCheck, CustomContext } from "../src/checks/custom.ts";
 import type { Correction } from "../src/core/correction.ts";
 import type { Services } from "../src/operations/services.ts";
 import type { Slots } from "../src/store/slots.ts";
+import type { ReviewCaller } from "./review-caller.ts";
 
 /** Takes a correction. The agent submits a new commit, from inside this function or later. */
 export type CustomAgent = (correction: Correction, context: CustomContext) => unknown;
@@ -14,8 +15,9 @@ export interface WorkerContext {
   slots: Slots;
   checks: Map<string, CustomCheck>;
   agents: Map<string, CustomAgent>;
-  /** By task: the conversation of a reviewer that waits for an approval, and whose it is. */
+  /** By task: the conversation of a reviewer that waits for an approval or for its model, and whose it is. */
   conversations: Map<string, { owner: string; memory: unknown }>;
+  reviewCaller: ReviewCaller;
   /** The worker is stopping, so a check that starts now would probably be cut short. */
   draining: boolean;
   /** Fires when the worker has stopped, or has run out of grace. Nothing waits for the database after that. */

@@ -14,6 +14,7 @@ import { Heartbeat } from "./heartbeat.ts";
 import { JobRunner } from "./job-runner.ts";
 import { seedTicks } from "./jobs/rescue.ts";
 import { repeat, type Repeating } from "./repeat.ts";
+import { ReviewCaller } from "./review-caller.ts";
 import { AFTER_PROBLEM_MS, Takeover } from "./takeover.ts";
 
 const POLL_MS = 200;
@@ -60,7 +61,12 @@ export class Worker {
       ...[...checks.keys()].map((name) => functionName("check", name)),
       ...[...agents.keys()].map((name) => functionName("agent", name)),
     ];
-    const state = { conversations: new Map(), draining: false, stopped: this.#stop.signal };
+    const state = {
+      conversations: new Map(),
+      reviewCaller: new ReviewCaller(services.store),
+      draining: false,
+      stopped: this.#stop.signal,
+    };
     this.#scheduler = new Scheduler(
       this.id,
       abilitiesOf(this.id, functions, only),
@@ -146,7 +152,7 @@ export class Worker {
     this.#stop.abort();
     signals.off("q", this.#onDue).off("s", this.#onStop);
     await Promise.all([...this.#timers.values()].map((timer) => timer.stop()));
-    await Promise.all([this.#takeover.settled(), this.#deadlineSweep]);
+    await Promise.all([this.#takeover.settled(), this.#deadlineSweep, this.#context.reviewCaller.settled()]);
     await this.#heartbeat.stop();
   }
 
@@ -158,7 +164,7 @@ export class Worker {
     this.#context.services.store.committer.wake();
   };
 
-  /** Notices dead peers, passed deadlines, and due jobs of which no signal told. */
+  /** Notices dead peers, passed deadlines, reviews that wait for a model, and due jobs of which no signal told. */
   async #poll(): Promise<void> {
     const { session, returnedAt } = this.#heartbeat;
     if (!session) return this.#takeover.observe([]);
@@ -178,6 +184,7 @@ export class Worker {
     seen?.due.forEach(this.#onDue);
     if (seen?.overdue)
       this.#deadlineSweep ??= this.#enforceDeadlines().finally(() => (this.#deadlineSweep = undefined));
+    for (const keyName of seen?.models ?? []) this.#context.reviewCaller.call(keyName);
   }
 
   async #enforceDeadlines(): Promise<void> {

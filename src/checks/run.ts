@@ -12,7 +12,8 @@ export type SingleRunCheck = Exclude<RunnableCheck, { type: "command" }>;
 /** What a check may need from its worker. */
 export interface CheckHost {
   checks: Map<string, CustomCheck>;
-  review: ReviewContext;
+  /** Only a review has one. */
+  review?: ReviewContext;
 }
 
 /** Runs a check to its end. Throws if it could not judge. */
@@ -45,6 +46,9 @@ async function start(check: SingleRunCheck, scope: CheckScope, host: CheckHost):
     case "guard":
       return (await import("./guard/index.ts")).runGuardCheck(check, context);
     case "review":
-      return (await import("./review/index.ts")).runReviewCheck(check, { ...context, review: host.review });
+      return (await import("./review/index.ts")).runReviewCheck(check, {
+        ...context,
+        review: host.review as ReviewContext,
+      });
   }
 }

@@ -1,15 +1,15 @@
 import type { Finding, Judgement } from "../core/findings.ts";
+import type { ModelWait, RateLimit } from "../core/model-limit.ts";
 import type { Change } from "../git/types.ts";
 import type { OpenOptions, Workspace } from "../workspace/types.ts";
 
-/** The cycle waits, without a slot, for a person to approve a command. */
-export interface Parked {
+/** The cycle waits, without a slot, for a person to approve a command, or for its model. */
+export type Parked = {
   outcome: "parked";
   timeoutSeconds: number;
-  command: string;
-  /** It stays in this worker, and comes back as `context.review.memory` if the answer finds the worker alive. */
+  /** It stays in this worker, and comes back as `context.review.memory` if the wait ends with the worker alive. */
   memory: unknown;
-}
+} & ({ command: string } | { model: ModelWait });
 
 /** How a check ends. A check that cannot judge throws a Fault, and is `broken`. */
 export type CheckEnding = Judgement | Parked;
@@ -35,7 +35,17 @@ export interface ReviewerContext extends CheckContext {
   review: ReviewContext;
 }
 
+/** A review's share of its API key. A review that is given a wait has lost its share, and must park. */
+export interface ModelShare {
+  /** Takes the share, or keeps it. It is called before every request, since another worker may have met a 429. */
+  take(): Promise<ModelWait | undefined>;
+  replied(): Promise<void>;
+  /** Pauses the key on every worker. */
+  refused(refusal: RateLimit): Promise<ModelWait>;
+}
+
 export interface ReviewContext {
+  share: ModelShare;
   maxIterations: number;
   /** Tokens that the task's reviews had used when this check started. */
   tokensUsed: number;

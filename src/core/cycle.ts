@@ -23,7 +23,7 @@ export interface Cycle extends TaskKey {
   losses: number;
   faults: number;
   dueAt: string | null;
-  parked: "external" | "approval" | null;
+  parked: "external" | "approval" | "model" | null;
   /** The number of the submission that queued the round, until the round is started. */
   turn: number | null;
   insertedAt: string;

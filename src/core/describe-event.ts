@@ -38,6 +38,7 @@ export function describeEvent(event: TaskEvent): string {
     case "delivered":
       return `Correction delivered to the ${event.data.agent} agent`;
     case "parked":
+      if (event.data.on === "model") return `Check "${event.data.check}" waits for its model`;
       return `Check "${event.data.check}" waits for ${event.data.command ? `approval of: ${event.data.command}` : "its result"}`;
     case "posted":
       return `${event.data.by} posted "${event.data.outcome}" for check "${event.data.check}"`;

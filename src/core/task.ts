@@ -1,6 +1,7 @@
 import type { Correction } from "./correction.ts";
 import type { CheckResult, Judgement, TaskConcern } from "./findings.ts";
 import type { Gate } from "./gates.ts";
+import type { ModelWait } from "./model-limit.ts";
 import type { TaskKey } from "./names.ts";
 import type { Policy } from "./policy/policy.ts";
 
@@ -69,6 +70,8 @@ export interface RoundState {
   /** The command that a reviewer is waiting to run. */
   approval?: { id: string; check: string; command: string };
   answers?: Answer[];
+  /** Why a reviewer last had to wait for its model, and when it gives up. The model's next reply clears it. */
+  modelWait?: ModelWait & { deadline: string };
   correction?: Correction;
   /** The command agent's commit, recorded before it is pushed. */
   fix?: string;

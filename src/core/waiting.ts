@@ -2,6 +2,7 @@ import { type Cycle, workOf } from "./cycle.ts";
 import { isError } from "./findings.ts";
 import { GATE_NAMES } from "./gates.ts";
 import type { State } from "./machine/draft.ts";
+import { describeModelWait } from "./model-limit.ts";
 import { functionsFor } from "./routes.ts";
 import { firstLine, plural } from "./text.ts";
 
@@ -25,7 +26,7 @@ export function describeWait(state: State): string | null {
   }
   if (cycle?.dueAt) return `a retry at ${cycle.dueAt}, after: ${firstLine(task.roundState.fault ?? "", 300)}`;
 
-  const { correction, approval, stalledOn } = task.roundState;
+  const { correction, approval, modelWait, stalledOn } = task.roundState;
   if (cycle?.attempt && stalledOn === "fetch")
     return `the repository, from which ${cycle.workerId} is fetching the change`;
   if (cycle?.attempt && stalledOn === "other_jobs") {
@@ -33,6 +34,7 @@ export function describeWait(state: State): string | null {
   }
   if (cycle?.attempt && stalledOn === "base_run") return "a run on the base, which another task has started";
   if (approval) return `a person, to approve or deny ${JSON.stringify(firstLine(approval.command, 200))}`;
+  if (cycle?.parked === "model" && modelWait) return describeModelWait(modelWait);
   if (cycle?.parked) return `the result of the external check "${cycle.subagent}"`;
   if (correction && (!cycle || cycle.attempt)) {
     const count = correction.findings.filter(isError).length;

@@ -1,3 +1,4 @@
+import { deleteAbandonedPlaces } from "../store/model-limits.ts";
 import * as retention from "../store/retention.ts";
 import { deleteExpiredTokens } from "../store/tokens.ts";
 import type { Services } from "./services.ts";
@@ -31,6 +32,7 @@ export async function applyRetention({ store, config }: Services, signal: AbortS
   await purge(retention.purgeRunReports, Math.min(config.logRetentionDays, RUN_REPORT_DAYS));
   await deleteExpiredTokens(store.db);
   await retention.deleteUnusedTaskLocks(store.db);
+  await deleteAbandonedPlaces(store.db);
   if (Object.values(removed).some(Boolean)) store.logger?.info(removed, "retention removed rows");
   return removed;
 }

@@ -3,6 +3,7 @@ import { isAnyOf, keyColumns, NOW, query, secondsFromNow } from "../../db/query.
 import { gateStates, STORED_FORMAT, tasks, workers } from "../../db/schema.ts";
 import { build, json, param, statement } from "../../db/statement.ts";
 import type { TaskKey } from "../core/names.ts";
+import { keysWithWaiters } from "./model-limits.ts";
 import { backgroundWorkers, dueRoutes } from "./queue.ts";
 
 /** When Postgres last came up. Recovery from a crashed backend resets the statistics, but not the start time. */
@@ -50,7 +51,7 @@ const hasExpired = lt(workers.expiresAt, NOW);
 /** All that a worker polls for, in one statement. `connectedAt` is null on its first connection. */
 export const poll = statement<
   { worker: string; connectedAt: string | null; abilities: string },
-  { absent: AbsentWorker[]; due: string[]; overdue: boolean | null }
+  { absent: AbsentWorker[]; due: string[]; overdue: boolean | null; models: string[] }
 >(
   () => sql`
     select array(
@@ -64,7 +65,8 @@ export const poll = statement<
         when ${hasExpired} or (${workers.holdsLock} and pg_try_advisory_xact_lock_shared(hashtextextended(${workers.id}, 0)))
           then ${sql`${hasCycles}`.inlineParams()} or ${inArray(workers.id, backgroundWorkers)} end) as absent,
       ${dueRoutes(sql`(select ${json("abilities")})`)} as due,
-      (select min(${tasks.deadline}) from ${tasks}) < now() as overdue`,
+      (select min(${tasks.deadline}) from ${tasks}) < now() as overdue,
+      ${keysWithWaiters} as models`,
 );
 
 /** The cycles that a worker holds. Those of its `running` jobs are marked fresh on the way. */

@@ -6,6 +6,7 @@ import { sql } from "./harness.ts";
 const BENCHMARKS = [
   "installed",
   "landing",
+  "reviews",
   "peers",
   "overhead",
   "takeover",

@@ -13,8 +13,8 @@ afterEach(() => {
 
 describe.each(PROVIDERS)("a model over %s", (provider) => {
   it.each([
-    ["429", failWith(429, { retryAfter: 7 }), { ...fault(true, "429"), retryAfterSeconds: 7 }],
-    ["429 with an unreadable Retry-After", failWith(429, { retryAfter: "soon" }), fault(true, "429")],
+    ["503", failWith(503, { retryAfter: 7 }), { ...fault(true, "503"), retryAfterSeconds: 7 }],
+    ["503 with an unreadable Retry-After", failWith(503, { retryAfter: "soon" }), fault(true, "503")],
     ["500", failWith(500), fault(true, "500")],
     ["529", failWith(529, { message: "Overloaded" }), fault(true, "Overloaded")],
     ["a proxy's page", { status: 502, raw: "<h1>\nNo upstream</h1>" }, fault(true, "No upstream")],
@@ -44,7 +44,7 @@ describe.each(PROVIDERS)("a model over %s", (provider) => {
   it("is waited for through brief faults, once turns have been paid for", async () => {
     const review = await prepareReview(provider, [
       look,
-      failWith(429, { retryAfter: 0 }),
+      failWith(503, { retryAfter: 0 }),
       { drop: true },
       approve(),
     ]);
@@ -53,7 +53,7 @@ describe.each(PROVIDERS)("a model over %s", (provider) => {
   });
 
   it.each([
-    [failWith(429, { retryAfter: 600 }), { transient: true, retryAfterSeconds: 600 }],
+    [failWith(503, { retryAfter: 600 }), { transient: true, retryAfterSeconds: 600 }],
     [failWith(401), { transient: false }],
   ])("is not waited for when that cannot help", async (reply, expected) => {
     const review = await prepareReview(provider, [look, reply]);

@@ -1,32 +1,8 @@
 import { expect, it } from "vitest";
 import { gatefleet, startWorker } from "../support/cli.ts";
-import { approve, byTurn, failWith, reject, runCommand, startFakeModel } from "../support/fake-model.ts";
+import { approve, byTurn, reject, runCommand } from "../support/fake-model.ts";
 import { fail, KEY, latch, openFleet, pass } from "../support/fleet.ts";
-import { makeRepository } from "../support/repository.ts";
-
-async function start(script, { review, before = [], provider } = {}) {
-  const [opened, model, repository] = [await openFleet(), await startFakeModel(script), makeRepository()];
-  const { fleet, database, home } = opened;
-  const qa = [...before, { name: "design", type: "review", model: model.settings(provider), ...review }];
-  await fleet.setProject({
-    id: "shop",
-    repo: repository.path,
-    policy: { qa, secops: [{ name: "guard", type: "guard" }] },
-  });
-  repository.commitOn("work", { "a.txt": "first\n" });
-  const submit = (taskId = KEY.taskId) =>
-    fleet.submit({ ...KEY, taskId, head: "work", description: `Task ${taskId}.` });
-  async function asked(count = 1) {
-    await expect.poll(() => fleet.approvals()).toHaveLength(count);
-    return fleet.approvals();
-  }
-  const env = {
-    DATABASE_URL: database.url,
-    GATEFLEET_DIRECT_DATABASE_URL: database.directUrl,
-    GATEFLEET_HOME: home,
-  };
-  return { ...opened, model, repository, submit, asked, env };
-}
+import { startReviewFleet as start } from "../support/review-fleet.ts";
 
 it("names the running reviewer, records its tokens, and gives it its earlier findings in the next round", async () => {
   const held = latch();
@@ -87,31 +63,6 @@ it("holds the cap against a reviewer that always objects", async () => {
   }
   expect(statuses).toEqual(["sent", "sent", "sent", "policy"]);
 });
-
-it.each(["anthropic", "openai-compatible"])(
-  "finishes 50 tasks that %s answers with 429, and spends no correction",
-  async (provider) => {
-    const refusedAtMs = new Map();
-    const early = [];
-    function script({ text }) {
-      const [task] = /Task t\d+\./.exec(text);
-      if (!refusedAtMs.has(task))
-        return refusedAtMs.set(task, performance.now()) && failWith(429, { retryAfter: 1 });
-      if (performance.now() - refusedAtMs.get(task) < 990) early.push(task);
-      return approve();
-    }
-    const { fleet, submit } = await start(script, { provider });
-    await fleet.startWorker({ concurrency: 10 });
-    const ids = Array.from({ length: 50 }, (_, index) => `t${index}`);
-    const tasks = await Promise.all(
-      ids.map((taskId) => submit(taskId).then(() => fleet.wait({ ...KEY, taskId }))),
-    );
-    expect(new Set(tasks.map(({ status, corrections }) => `${status} ${corrections.qa}`))).toEqual(
-      new Set(["awaiting_user 0"]),
-    );
-    expect([refusedAtMs.size, early]).toEqual([50, []]);
-  },
-);
 
 it("resumes each of two waiting tasks with its own answers, twice, on one slot and without paying again", async () => {
   const script = ({ turn, text, results }) =>

@@ -1,10 +1,12 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { onTestFinished } from "vitest";
 import { PROTOCOLS } from "./model-protocols.ts";
 
-export const PROVIDERS = Object.keys(PROTOCOLS);
+/** What every review test runs against. The other services have tests of their own. */
+export const PROVIDERS = ["anthropic", "openai-compatible"];
 export const MODEL_KEY = "fake-model-key-0123456789";
 
 // Workers that a test spawns inherit it.
@@ -21,7 +23,8 @@ export const reject = (message, place = {}) =>
     verdict: "changes_requested",
     findings: [{ severity: "error", message, ...place }],
   });
-export const failWith = (status, { retryAfter, message = `failed with ${status}` } = {}) => ({
+export const failWith = (status, { retryAfter, message = `failed with ${status}`, ...more } = {}) => ({
+  ...more,
   status,
   message,
   headers: retryAfter === undefined ? {} : { "retry-after": String(retryAfter) },
@@ -33,8 +36,24 @@ export const byTurn =
   ({ turn }) =>
     replies[Math.min(turn, replies.length - 1)];
 
+/** A script that takes `replyMs` over each reply, and answers 429 while `most` are in flight. `refused` counts those. */
+export function allowAtOnce(most, replyMs, script) {
+  let inFlight = 0;
+  async function limited(request) {
+    if (inFlight >= most) {
+      limited.refused++;
+      return failWith(429, { retryAfter: 1 });
+    }
+    inFlight++;
+    await sleep(replyMs);
+    inFlight--;
+    return script(request);
+  }
+  return Object.assign(limited, { refused: 0 });
+}
+
 /**
- * A model server on a loopback port that speaks both protocols, until the test ends.
+ * A model server on a loopback port that speaks every service's protocol, until the test ends.
  *
  *     const model = await startFakeModel(byTurn(runCommand("ls"), approve()));
  *     const check = { name: "review", type: "review", model: model.settings("anthropic") };
@@ -44,16 +63,18 @@ export const byTurn =
  * counts requests and `turn` the conversation's replies, both from 0. `text` is all that follows the system
  * prompt, `last` what follows the model's latest reply, and `results` that part's tool results.
  *
- * A reply is { text?, calls?, cutOff?, usage?: { input, output, cached? } | null }, `failWith(…)`, { drop: true } to
+ * A reply is { text?, thinking?, calls?, cutOff?, refusal?, usage?: { input, output, cached? } | null }, `failWith(…)`, { drop: true } to
  * cut the connection, or { raw } for a body of status 200. Each reply reports 110 tokens by default.
  */
-export async function startFakeModel(script = [approve()]) {
+export async function startFakeModel(script = [approve()], onEnd = onTestFinished) {
   const requests = [];
   const next = async (request) =>
     Array.isArray(script) ? script[Math.min(request.number, script.length - 1)] : script(request);
 
   async function answer(incoming) {
-    const provider = PROVIDERS.find((name) => PROTOCOLS[name].path === incoming.url);
+    const provider = Object.keys(PROTOCOLS).find((name) =>
+      new RegExp(`^${PROTOCOLS[name].base}${PROTOCOLS[name].path}$`).test(incoming.url),
+    );
     if (!provider) return { status: 404, raw: "Not found" };
     const protocol = PROTOCOLS[provider];
     const body = await json(incoming);
@@ -71,11 +92,13 @@ export async function startFakeModel(script = [approve()]) {
       headers: incoming.headers,
     };
     requests.push(request);
-    const reply = refusalOf(protocol.keyOf(incoming.headers), messages) ?? (await next(request));
+    const reply =
+      refusalOf(protocol.keyOf(incoming.headers), messages, protocol.objection(body)) ??
+      (await next(request));
     if (reply.drop || reply.raw !== undefined) return reply;
     const payload = reply.status
-      ? protocol.error(reply.message)
-      : protocol.reply({ calls: [], usage: { input: 100, output: 10 }, ...reply }, request.number);
+      ? protocol.error(reply)
+      : protocol.reply({ calls: [], usage: { input: 100, output: 10 }, ...reply }, request.number, body);
     return { ...reply, raw: JSON.stringify(payload) };
   }
 
@@ -89,13 +112,18 @@ export async function startFakeModel(script = [approve()]) {
     );
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => server.close().closeAllConnections());
+  onEnd(() => server.close().closeAllConnections());
 
-  const baseUrl = `http://127.0.0.1:${server.address().port}/v1`;
+  const origin = `http://127.0.0.1:${server.address().port}`;
   return {
     requests,
     /** The `model` block of a review check. */
-    settings: (provider = "anthropic") => ({ provider, name: "fake", baseUrl, apiKeyEnv: "FAKE_MODEL_KEY" }),
+    settings: (service = "anthropic") => ({
+      provider: PROTOCOLS[service].provider ?? service,
+      name: "fake",
+      baseUrl: origin + PROTOCOLS[service].base,
+      apiKeyEnv: "FAKE_MODEL_KEY",
+    }),
     /** For a worker that is spawned with an environment of its own. */
     env: { FAKE_MODEL_KEY: MODEL_KEY },
   };
@@ -105,9 +133,10 @@ const textOf = (messages) =>
   messages.flatMap(({ texts, results }) => [...results.map(({ text }) => text), ...texts]).join("\n");
 
 /** Refuses a wrong key and a malformed conversation, so that no test passes on a request that could not work. */
-function refusalOf(key, messages) {
+function refusalOf(key, messages, objection) {
   if (key !== undefined && key !== MODEL_KEY) return failWith(401, { message: `Incorrect API key: ${key}` });
   const refuse = (message) => failWith(400, { message });
+  if (objection) return refuse(objection);
   if (!textOf(messages).isWellFormed()) return refuse("unpaired surrogate");
   if (messages.at(-1).role === "assistant") return refuse("the conversation ends with a reply");
   let open = [];

@@ -1,79 +1,234 @@
-/** The two wire protocols of the fake model. `read` gives messages as { role, texts, callIds, results }. */
-export const PROTOCOLS = {
-  anthropic: {
-    path: "/v1/messages",
-    keyOf: (headers) => headers["x-api-key"] ?? "",
-    read: (body) => ({
-      system: (body.system ?? []).map(({ text }) => text).join("\n"),
-      messages: body.messages.map(({ role, content }) => {
-        const blocks = (type) => content.filter((block) => block.type === type);
-        return {
-          role,
-          texts: blocks("text").map(({ text }) => text),
-          callIds: blocks("tool_use").map(({ id }) => id),
-          results: blocks("tool_result").map((block) => ({ id: block.tool_use_id, text: block.content })),
-        };
-      }),
-    }),
-    reply: ({ text, calls, cutOff, usage }, number) => ({
-      type: "message",
-      id: `msg_${number}`,
-      role: "assistant",
-      model: "fake",
-      content: [
-        ...(text === undefined ? [] : [{ type: "text", text }]),
-        ...calls.map(({ name, input }, index) => ({
-          type: "tool_use",
-          id: `toolu_${number}_${index}`,
-          name,
-          input: typeof input === "string" ? {} : input,
-        })),
-      ],
-      stop_reason: cutOff ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn",
-      usage: {
-        input_tokens: usage?.input ?? 0,
-        output_tokens: usage?.output ?? 0,
-        cache_read_input_tokens: usage?.cached,
-      },
-    }),
-    error: (message) => ({ type: "error", error: { type: "api_error", message } }),
-  },
+import { hash } from "node:crypto";
 
-  "openai-compatible": {
-    path: "/v1/chat/completions",
-    keyOf: (headers) => headers.authorization?.replace(/^Bearer /, ""),
-    read: (body) => ({
-      system: body.messages.find(({ role }) => role === "system")?.content ?? "",
-      messages: body.messages
-        .filter(({ role }) => role !== "system")
-        .map(({ role, content, tool_calls = [], tool_call_id }) => ({
-          role,
-          texts: role === "tool" || !content ? [] : [content],
-          callIds: tool_calls.map(({ id }) => id),
-          results: role === "tool" ? [{ id: tool_call_id, text: content }] : [],
-        })),
+// The wire protocols of the fake model, by the provider that speaks each. `read` gives messages as
+// { role, texts, callIds, results }, and `objection` is the message of the 400 that the real service would send.
+
+const bearer = (headers) => headers.authorization?.replace(/^Bearer /, "");
+const asText = (input) => (typeof input === "string" ? input : JSON.stringify(input));
+const asObject = (input) => (typeof input === "string" ? {} : input);
+const openAiError = ({ message, code = null }) => ({ error: { message, type: code ?? "api_error", code } });
+
+/** Claude's thinking is bound to all that came before it. Cache marks are no part of that. */
+const signatureOf = ({ system, tools, messages }, count) =>
+  hash(
+    "sha256",
+    JSON.stringify([system, tools, messages.slice(0, count)], (key, value) =>
+      key === "cache_control" ? undefined : value,
+    ),
+  );
+
+const anthropic = {
+  base: "/v1",
+  path: "/messages",
+  keyOf: (headers) => headers["x-api-key"] ?? "",
+  read: (body) => ({
+    system: (body.system ?? []).map(({ text }) => text).join("\n"),
+    messages: body.messages.map(({ role, content }) => {
+      const blocks = (type) => content.filter((block) => block.type === type);
+      return {
+        role,
+        texts: blocks("text").map(({ text }) => text),
+        callIds: blocks("tool_use").map(({ id }) => id),
+        results: blocks("tool_result").map((block) => ({ id: block.tool_use_id, text: block.content })),
+      };
     }),
-    reply: ({ text, calls, cutOff, usage }, number) => ({
-      id: `chatcmpl-${number}`,
-      object: "chat.completion",
-      model: "fake",
-      choices: [
-        {
-          index: 0,
-          message: {
-            role: "assistant",
-            content: text ?? null,
-            tool_calls: calls.map(({ name, input }, index) => ({
-              id: `call_${number}_${index}`,
-              type: "function",
-              function: { name, arguments: typeof input === "string" ? input : JSON.stringify(input) },
-            })),
-          },
-          finish_reason: cutOff ? "length" : calls.length > 0 ? "tool_calls" : "stop",
+  }),
+  objection: (body) =>
+    body.messages.some(({ content }, index) =>
+      content.some(({ type, signature }) => type === "thinking" && signature !== signatureOf(body, index)),
+    ) && "The block is bound to a different conversation",
+  reply: ({ text, thinking, calls, cutOff, refusal, usage }, number, body) => ({
+    type: "message",
+    id: `msg_${number}`,
+    role: "assistant",
+    model: "fake",
+    content: [
+      ...(thinking ? [{ type: "thinking", thinking, signature: signatureOf(body) }] : []),
+      ...(text === undefined ? [] : [{ type: "text", text }]),
+      ...calls.map(({ name, input }, index) => ({
+        type: "tool_use",
+        id: `toolu_${number}_${index}`,
+        name,
+        input: asObject(input),
+      })),
+    ],
+    stop_reason: refusal ? "refusal" : cutOff ? "max_tokens" : calls.length > 0 ? "tool_use" : "end_turn",
+    usage: {
+      input_tokens: usage?.input ?? 0,
+      output_tokens: usage?.output ?? 0,
+      cache_read_input_tokens: usage?.cached,
+    },
+  }),
+  error: ({ message }) => ({ type: "error", error: { type: "api_error", message } }),
+};
+
+/** Chat completions. Services differ in the field for their `reasoning`, and in what they add to a call. */
+const chat = ({ base, objection, reasoning = "reasoning_content", ofCall, error = openAiError }) => ({
+  base,
+  path: "/chat/completions",
+  keyOf: bearer,
+  read: (body) => ({
+    system: body.messages.find(({ role }) => role === "system")?.content ?? "",
+    messages: body.messages
+      .filter(({ role }) => role !== "system")
+      .map(({ role, content, tool_calls = [], tool_call_id }) => ({
+        role,
+        texts: role === "tool" || !content ? [] : [content],
+        callIds: tool_calls.map(({ id }) => id),
+        results: role === "tool" ? [{ id: tool_call_id, text: content }] : [],
+      })),
+  }),
+  objection,
+  reply: ({ text, thinking, calls, cutOff, refusal, usage }, number) => ({
+    id: `chatcmpl-${number}`,
+    object: "chat.completion",
+    model: "fake",
+    choices: [
+      {
+        index: 0,
+        message: {
+          role: "assistant",
+          content: text ?? null,
+          [reasoning]: thinking,
+          refusal,
+          tool_calls: calls.map(({ name, input }, index) => ({
+            id: `call_${number}_${index}`,
+            type: "function",
+            function: { name, arguments: asText(input) },
+            ...ofCall,
+          })),
         },
+        finish_reason: cutOff ? "length" : calls.length > 0 ? "tool_calls" : "stop",
+      },
+    ],
+    usage: usage && { prompt_tokens: usage.input + (usage.cached ?? 0), completion_tokens: usage.output },
+  }),
+  error,
+});
+
+const withoutReasoningContent = {
+  reasoning: "reasoning",
+  objection: ({ messages }) =>
+    messages.some((message) => "reasoning_content" in message) &&
+    "property 'reasoning_content' is unsupported",
+};
+
+const THOUGHT_SIGNATURE = "c2lnbmVk";
+const NO_SIGNATURE = "Function call is missing a thought_signature";
+
+const google = {
+  base: "/google/v1beta",
+  path: "/models/[^/]+:generateContent",
+  keyOf: (headers) => headers["x-goog-api-key"] ?? "",
+  read: (body) => ({
+    system: body.systemInstruction.parts.map(({ text }) => text).join("\n"),
+    messages: body.contents.map(({ role, parts }) => ({
+      role: role === "model" ? "assistant" : role,
+      texts: parts.flatMap(({ text, thought }) => (text === undefined || thought ? [] : text)),
+      callIds: parts.flatMap(({ functionCall }) => functionCall?.name ?? []),
+      results: parts.flatMap(({ functionResponse: result }) =>
+        result ? { id: result.name, text: result.response.content } : [],
+      ),
+    })),
+  }),
+  objection: ({ contents }) =>
+    contents.some(({ parts }) =>
+      parts.some((part) => part.functionCall && part.thoughtSignature !== THOUGHT_SIGNATURE),
+    ) && NO_SIGNATURE,
+  reply: ({ text, thinking, calls, cutOff, refusal, usage }) => ({
+    candidates: [
+      {
+        content: {
+          role: "model",
+          parts: [
+            ...(thinking ? [{ text: thinking, thought: true }] : []),
+            ...(text === undefined ? [] : [{ text }]),
+            ...calls.map(({ name, input }) => ({
+              functionCall: { name, args: asObject(input) },
+              thoughtSignature: THOUGHT_SIGNATURE,
+            })),
+          ],
+        },
+        finishReason: refusal ? "SAFETY" : cutOff ? "MAX_TOKENS" : "STOP",
+      },
+    ],
+    usageMetadata: { promptTokenCount: usage.input, candidatesTokenCount: usage.output },
+  }),
+  error: ({ status, message, details }) => ({ error: { code: status, message, status: "ERROR", details } }),
+};
+
+/** OpenAI's Responses API, which has an item for each text, call and result. */
+const openai = {
+  base: "/openai/v1",
+  path: "/responses",
+  keyOf: (headers) => bearer(headers) ?? "",
+  read({ input: [system, ...items] }) {
+    const messages = [];
+    for (const { type, role: given, content = [], call_id: id, output } of items) {
+      const role = given ?? (type === "function_call_output" ? "tool" : "assistant");
+      if (messages.at(-1)?.role !== role) messages.push({ role, texts: [], callIds: [], results: [] });
+      const { texts, callIds, results } = messages.at(-1);
+      texts.push(...(typeof content === "string" ? [content] : content.map(({ text }) => text)));
+      if (type === "function_call") callIds.push(id);
+      if (type === "function_call_output") results.push({ id, text: output });
+    }
+    return { system: system.content, messages };
+  },
+  objection: (body) =>
+    ("max_tokens" in body && "Unsupported parameter: 'max_tokens'") ||
+    (body.input.some(
+      (item) => item.type === "item_reference" || (item.type === "reasoning" && !item.encrypted_content),
+    ) &&
+      "Items are not persisted when `store` is set to false"),
+  reply: ({ text, thinking, calls, cutOff, refusal, usage }, number, body) => {
+    const said = refusal ? { type: "refusal", refusal } : { type: "output_text", text, annotations: [] };
+    const encrypted = body.include?.includes("reasoning.encrypted_content") ? thinking : undefined;
+    return {
+      id: `resp_${number}`,
+      created_at: 1,
+      model: "fake",
+      output: [
+        ...(thinking
+          ? [{ type: "reasoning", id: `rs_${number}`, summary: [], encrypted_content: encrypted }]
+          : []),
+        ...((refusal ?? text)
+          ? [{ type: "message", role: "assistant", id: `msg_${number}`, content: [said] }]
+          : []),
+        ...calls.map(({ name, input }, index) => ({
+          type: "function_call",
+          id: `fc_${number}_${index}`,
+          call_id: `call_${number}_${index}`,
+          name,
+          arguments: asText(input),
+        })),
       ],
-      usage: usage && { prompt_tokens: usage.input + (usage.cached ?? 0), completion_tokens: usage.output },
+      incomplete_details: cutOff ? { reason: "max_output_tokens" } : null,
+      usage: { input_tokens: usage.input, output_tokens: usage.output },
+    };
+  },
+  error: openAiError,
+};
+
+export const PROTOCOLS = {
+  anthropic,
+  "openai-compatible": chat({ base: "/v1", objection: () => false }),
+  openai,
+  google,
+  groq: chat({ base: "/groq/v1", ...withoutReasoningContent }),
+  cerebras: chat({
+    base: "/cerebras/v1",
+    ...withoutReasoningContent,
+    error: ({ message, code = "error" }) => ({ message, type: code, param: "", code }),
+  }),
+  "gemini behind a gateway": {
+    provider: "openai-compatible",
+    ...chat({
+      base: "/gateway/v1",
+      ofCall: { extra_content: { google: { thought_signature: THOUGHT_SIGNATURE } } },
+      objection: ({ messages }) =>
+        messages
+          .flatMap(({ tool_calls = [] }) => tool_calls)
+          .some((made) => made.extra_content?.google.thought_signature !== THOUGHT_SIGNATURE) && NO_SIGNATURE,
     }),
-    error: (message) => ({ error: { message, type: "api_error" } }),
   },
 };

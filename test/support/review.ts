@@ -27,7 +27,13 @@ export async function prepareReview(provider, script, options = {}) {
     model: { ...model.settings(provider), ...options.model },
     ...options.check,
   });
-  const review = { requests: model.requests, spent: [], checkouts: 0, logged: [], run };
+  const review = { requests: model.requests, spent: [], refusals: [], checkouts: 0, logged: [], run };
+  // Without a fleet the key is always free.
+  const share = {
+    take: async () => undefined,
+    replied: async () => {},
+    refused: async (refusal) => (review.refusals.push(refusal), { name: check.model.name }),
+  };
 
   async function run(fields = {}) {
     let tokens = fields.tokensUsed ?? 0;
@@ -39,7 +45,7 @@ export async function prepareReview(provider, script, options = {}) {
       mask: maskSecret,
       log: (text) => review.logged.push(text),
       ...options.context,
-      review: { spend, ...fields },
+      review: { spend, share, ...fields },
     });
     const workspace = () => {
       review.checkouts++;

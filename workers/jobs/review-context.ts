@@ -6,7 +6,7 @@ export function reviewContextOf(
   attempt: Attempt,
   name: string,
   tokens: { used: number },
-  memory: unknown,
+  { memory, share }: Pick<ReviewContext, "memory" | "share">,
 ): ReviewContext {
   const { store, config } = attempt.job.context.services;
   const { task, gate } = attempt.shared;
@@ -16,6 +16,7 @@ export function reviewContextOf(
     tokensUsed: spentOfBudget(),
     answers: task.roundState.answers?.filter((answer) => answer.gate === gate && answer.check === name) ?? [],
     memory,
+    share,
     async spend(count) {
       tokens.used += Math.ceil(count);
       await attempt.report({ type: "spend", tokensUsed: tokens.used });

@@ -3,13 +3,14 @@ import { runCheck } from "../../src/checks/run.ts";
 import { type FaultDetails, faultOf } from "../../src/core/errors.ts";
 import type { CheckResult } from "../../src/core/findings.ts";
 import type { RunnableCheck } from "../../src/core/gate-plan.ts";
+import type { Parking } from "../../src/core/machine/inputs.ts";
 import { keyOf } from "../../src/core/names.ts";
 import type { Attempt } from "../attempt.ts";
+import { FleetModelShare } from "./model-share.ts";
 import { reviewContextOf } from "./review-context.ts";
 
-/** A result, or a reviewer that waits for a person to approve a command. */
-type Ending =
-  CheckResult | { name: string; parked: { check: string; timeoutSeconds: number; command: string } };
+/** A result, or a reviewer that waits for an approval or for its model. */
+type Ending = CheckResult | { name: string; parked: Parking };
 
 /** The checks of one attempt at a gate, each on a slot of its own. */
 export class RunningChecks {
@@ -72,11 +73,10 @@ export class RunningChecks {
       this.faults.push({ ...fault, reason });
       return { outcome: "broken" as const, reason: fault.reason };
     });
-    if (ending.outcome === "parked")
-      return {
-        name,
-        parked: { check: name, timeoutSeconds: ending.timeoutSeconds, command: ending.command },
-      };
+    if (ending.outcome === "parked") {
+      const { outcome: _, memory, ...wait } = ending;
+      return { name, parked: { check: name, hasConversation: memory !== undefined, ...wait } };
+    }
     const result =
       "reason" in ending
         ? { outcome: ending.outcome, findings: [], reason: finishReason(ending.reason, shared.mask) }
@@ -92,21 +92,20 @@ export class RunningChecks {
     // A conversation is resumed once, and only by the reviewer that parked it.
     const [owner, parked] = [`${task.round} ${gate} ${check.name}`, conversations.get(keyOf(task))];
     if (parked?.owner === owner) conversations.delete(keyOf(task));
-    const review = reviewContextOf(
-      attempt,
-      check.name,
-      this.#tokens,
-      parked?.owner === owner ? parked.memory : undefined,
-    );
+    const memory = parked?.owner === owner ? parked.memory : undefined;
+    const share = check.type === "review" ? new FleetModelShare(attempt, check.model) : undefined;
+    const review = share && reviewContextOf(attempt, check.name, this.#tokens, { memory, share });
 
     const run = attempt.openRun(check.name).stream();
     let ending: Awaited<ReturnType<typeof runCheck>> | undefined;
     try {
       ending = await runCheck(check, run.scope, { checks, review });
-      if (ending.outcome === "parked") conversations.set(keyOf(task), { owner, memory: ending.memory });
+      if (ending.outcome === "parked" && ending.memory !== undefined)
+        conversations.set(keyOf(task), { owner, memory: ending.memory });
       return ending;
     } finally {
       attempt.endRun(run, ending?.outcome ?? "broken");
+      await share?.release();
     }
   }
 }

@@ -13,6 +13,8 @@ export interface Reply {
   calls: Call[];
   /** The model did not finish, so even calls that look whole may lack their end. */
   cutOff: boolean;
+  /** The server could not read the model's tool call, and did not pass it on. */
+  malformed: boolean;
   tokens: number;
 }
 
@@ -92,17 +94,31 @@ export class Conversation {
     let chars = JSON.stringify(this.messages).length;
     if (chars <= maxChars) return;
     const latestReply = this.messages.findLastIndex(({ role }) => role === "assistant");
-    for (const message of this.messages.slice(0, Math.max(latestReply, 0))) {
-      if (chars <= maxChars * 0.6) return;
+    let firstEdit: number | undefined;
+    for (const [index, message] of this.messages.slice(0, Math.max(latestReply, 0)).entries()) {
+      if (chars <= maxChars * 0.6) break;
       if (message.role !== "tool") continue;
       for (const part of message.content) {
         if (part.type !== "tool-result" || part.output.type !== "text") continue;
         if (part.output.value.length <= DROPPED.length) continue;
         chars -= part.output.value.length - DROPPED.length;
         part.output = { type: "text", value: DROPPED };
+        firstEdit ??= index;
       }
     }
+    if (firstEdit !== undefined) this.messages.slice(firstEdit).forEach(dropBoundThinking);
   }
+}
+
+/**
+ * Claude's thinking is signed together with all that came before it, and is refused once that has been edited.
+ * Other models' reasoning stays, since some servers insist on getting it back.
+ */
+function dropBoundThinking(message: ModelMessage): void {
+  if (message.role !== "assistant" || typeof message.content === "string") return;
+  message.content = message.content.filter(
+    (part) => part.type !== "reasoning" || !part.providerOptions?.anthropic,
+  );
 }
 
 /** A cut can split a surrogate pair, and servers refuse a request that holds half of one. */

@@ -7,7 +7,7 @@ import { modelFault, readApiKey, type Review } from "./review.ts";
 /** Shorter keys are the placeholders that local servers take, and masking them would garble the code. */
 const MIN_MASKED_KEY_CHARS = 8;
 
-/** Has a model judge the change. It ends in a valid verdict, a wait for approval or a Fault, never a pass by default. */
+/** Has a model judge the change. It ends in a valid verdict, a wait or a Fault, never a pass by default. */
 export async function runReviewCheck(check: ReviewCheck, context: ReviewerContext): Promise<CheckEnding> {
   const apiKey = readApiKey(check.model);
   // The AI SDK is slow to load, and most policies have no reviewer.

@@ -1,5 +1,6 @@
+import { describeModelWait, type ModelWait } from "../../core/model-limit.ts";
 import { plural } from "../../core/text.ts";
-import type { CheckEnding } from "../types.ts";
+import type { CheckEnding, Parked } from "../types.ts";
 import { findUnanswered } from "./commands.ts";
 import { Conversation } from "./conversation.ts";
 import { connectModel } from "./model.ts";
@@ -10,14 +11,20 @@ import { answerCalls, TOOLS } from "./tools.ts";
 import { readVerdict } from "./verdict.ts";
 
 const WARN_AT_TURNS_LEFT = 3;
+/** Long enough for a daily quota to be renewed. */
+const WAIT_TIMEOUT_SECONDS = 24 * 3600;
 
 /** The tool loop. Each pass answers the model's latest reply, if there is one, and asks for the next. */
 export async function converse(review: Review): Promise<CheckEnding> {
   const { check, context } = review;
-  const { maxIterations, memory } = context.review;
+  const { maxIterations, memory, share } = context.review;
   let taskTokens = context.review.tokensUsed;
   requireBudget(review, taskTokens);
-  const conversation = memory instanceof Conversation ? memory : await begin(review);
+  const resumed = memory instanceof Conversation ? memory : undefined;
+  // Asked this early so that a review which must wait does not read its diff for nothing.
+  const firstWait = await share.take();
+  if (firstWait) return waitForModel(review, firstWait, resumed);
+  const conversation = resumed ?? (await begin(review));
   const ask = await connectModel(review, writeSystemPrompt(review), TOOLS);
   const answer = answerCalls(review, conversation);
 
@@ -44,8 +51,10 @@ export async function converse(review: Review): Promise<CheckEnding> {
 
     conversation.makeRoom(sizesOf(check).promptChars);
     const reply = await ask(conversation.messages, { paidFor: conversation.turns > 0 });
+    if ("wait" in reply) return waitForModel(review, reply.wait, conversation);
     conversation.addReply(reply);
     taskTokens = await context.review.spend(reply.tokens);
+    await share.replied();
     review.log(`Turn ${conversation.turns}: ${plural(reply.tokens, "token")}. ${reply.text}`.trim());
 
     const verdict = readVerdict(reply, conversation.unreadPages());
@@ -62,6 +71,13 @@ export async function converse(review: Review): Promise<CheckEnding> {
     }
     requireBudget(review, taskTokens);
   }
+}
+
+/** A conversation with nothing paid for is not kept, so that any worker can take the review. */
+function waitForModel({ check, log }: Review, model: ModelWait, conversation?: Conversation): Parked {
+  log(`Waiting on ${describeModelWait(model)}`);
+  const timeoutSeconds = check.model.waitTimeoutSeconds ?? WAIT_TIMEOUT_SECONDS;
+  return { outcome: "parked", model, timeoutSeconds, memory: conversation?.turns ? conversation : undefined };
 }
 
 async function begin(review: Review): Promise<Conversation> {

@@ -7,12 +7,13 @@ import {
   type LanguageModelUsage,
   type ModelMessage,
   tool,
-  wrapLanguageModel,
 } from "ai";
 import { z } from "zod";
+import type { ModelWait } from "../../core/model-limit.ts";
 import { plural } from "../../core/text.ts";
 import type { Reply } from "./conversation.ts";
-import { classifyFailure, overflowFault } from "./faults.ts";
+import { classifyFailure, isMalformedCall, overflowFault, RateLimited, refusalFault } from "./faults.ts";
+import { openModel, PROVIDER_OPTIONS } from "./providers.ts";
 import { estimateTokens, type Review } from "./review.ts";
 
 /** How long one turn may hold its slot waiting for the server, rather than give up a paid conversation. */
@@ -27,35 +28,41 @@ type Tools = Record<string, { description: string; schema: z.ZodType }>;
 /** Makes the function that asks the model for its next turn. It throws only Faults, and the signal's reason. */
 export async function connectModel(review: Review, system: string, definitions: Tools) {
   const model = await openModel(review);
+  // OpenAI's Responses API makes every field of a tool required, unless it is told not to.
+  const strict = review.check.model.provider === "openai" ? false : undefined;
   // The SDK neither validates nor runs the calls, so that every mistake gets an answer of ours.
   const tools = Object.fromEntries(
     Object.entries(definitions).map(([name, { description, schema }]) => {
       const { $schema: _, ...input } = z.toJSONSchema(schema, { io: "input", target: "draft-7" });
-      return [name, tool({ description, inputSchema: jsonSchema(input as JSONSchema7) })];
+      return [name, tool({ description, inputSchema: jsonSchema(input as JSONSchema7), strict })];
     }),
   );
 
   async function request(messages: ModelMessage[]): Promise<Reply> {
+    let malformed = false;
     const result = await generateText({
       model,
       system: { role: "system", content: system, providerOptions: CACHED },
       messages: markForCache(messages),
       tools,
       maxOutputTokens: review.check.model.maxOutputTokens,
+      providerOptions: PROVIDER_OPTIONS,
       maxRetries: 0,
       abortSignal: review.signal,
     }).catch((error: unknown) => {
+      malformed = isMalformedCall(error);
       // An answer with no choices in it is an empty reply.
-      if (!InvalidResponseDataError.isInstance(error)) throw error;
+      if (!malformed && !InvalidResponseDataError.isInstance(error)) throw error;
     });
 
     const content = result?.response.messages.find((message) => message.role === "assistant")?.content ?? [];
     const parts =
       typeof content === "string" ? [] : content.filter((part) => part.type !== "text" || part.text.trim());
     const tokens = countTokens(result?.usage, [system, tools, messages], parts);
-    if (result?.rawFinishReason === "model_context_window_exceeded") {
+    const overflowed = result?.rawFinishReason === "model_context_window_exceeded";
+    if (overflowed || result?.finishReason === "content-filter") {
       await review.context.review.spend(tokens);
-      throw overflowFault(review);
+      throw overflowed ? overflowFault(review) : refusalFault(review, result.text || result.rawFinishReason);
     }
     return {
       message: parts.some(({ type }) => type !== "reasoning")
@@ -67,20 +74,28 @@ export async function connectModel(review: Review, system: string, definitions: 
         name: call.toolName,
         input: withoutNulls(call.input),
       })),
-      cutOff: ["length", "content-filter", "error"].includes(result?.finishReason ?? ""),
+      cutOff: ["length", "error"].includes(result?.finishReason ?? ""),
+      malformed: malformed || result?.rawFinishReason === "MALFORMED_FUNCTION_CALL",
       tokens,
     };
   }
 
   /** With nothing paid for yet, a transient fault goes straight to the queue, where waiting holds no slot. */
-  return async (messages: ModelMessage[], { paidFor }: { paidFor: boolean }): Promise<Reply> => {
+  return async (
+    messages: ModelMessage[],
+    { paidFor }: { paidFor: boolean },
+  ): Promise<Reply | { wait: ModelWait }> => {
+    const { share } = review.context.review;
     const giveUpAtSecondsLeft = Math.max(review.secondsLeft() - MAX_WAIT_SECONDS, 0);
     for (let retries = 0; ; retries++) {
+      const wait = await share.take();
+      if (wait) return { wait };
       try {
         return await request(messages);
       } catch (error) {
         review.signal.throwIfAborted();
         const fault = classifyFailure(review, error);
+        if (fault instanceof RateLimited) return { wait: await share.refused(fault.details) };
         // The jitter keeps reviews that were refused together from returning together.
         const seconds =
           (fault.details.retryAfterSeconds ?? 2 ** retries) + Math.random() * 0.1 * 2 ** retries;
@@ -92,34 +107,6 @@ export async function connectModel(review: Review, system: string, definitions: 
       }
     }
   };
-}
-
-async function openModel({ check: { model }, apiKey, log }: Review) {
-  const settings = {
-    apiKey,
-    // A redirect would take the key and the code to a host that the policy does not name.
-    fetch: ((url, init) => fetch(url, { ...init, redirect: "manual" })) satisfies typeof fetch,
-  };
-  const provider =
-    model.provider === "anthropic"
-      ? (await import("@ai-sdk/anthropic")).createAnthropic({ ...settings, baseURL: model.baseUrl })
-      : (await import("@ai-sdk/openai-compatible")).createOpenAICompatible({
-          ...settings,
-          name: "openai-compatible",
-          baseURL: model.baseUrl,
-        });
-  return wrapLanguageModel({
-    model: provider.languageModel(model.name),
-    middleware: {
-      specificationVersion: "v3",
-      // The SDK would print its warnings on stdout, which belongs to `--json`.
-      wrapGenerate: async ({ doGenerate }) => {
-        const result = await doGenerate();
-        for (const warning of result.warnings) log(`Model warning: ${JSON.stringify(warning)}`);
-        return { ...result, warnings: [] };
-      },
-    },
-  });
 }
 
 /** Sets two prompt-cache breakpoints: where the last request ended, to read its cache, and at the end, to write one. */

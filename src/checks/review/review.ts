@@ -2,7 +2,7 @@ import { Fault } from "../../core/errors.ts";
 import type { ReviewCheck } from "../../core/policy/review.ts";
 import type { ReviewerContext } from "../types.ts";
 
-/** A running review. It ends at the verdict or at a wait for approval, and the answer starts a new one. */
+/** A running review. It ends at the verdict or at a wait, after which a new one goes on. */
 export interface Review {
   check: ReviewCheck;
   context: ReviewerContext;

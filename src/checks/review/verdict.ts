@@ -24,9 +24,11 @@ export const verdictSchema = z.strictObject({
 
 /** The verdict that a reply holds, or else what to tell the model about it. */
 export function readVerdict(
-  { calls, text, cutOff }: Reply,
+  { calls, text, cutOff, malformed }: Reply,
   unreadPages: number[],
 ): { judgement: Judgement; summary: string } | string {
+  if (malformed)
+    return "Your tool call could not be read. Send it again, with input that fits the tool's schema.";
   if (cutOff) return CUT_OFF;
   const call = calls.find(({ name }) => name === VERDICT_TOOL);
   if (!call) {

@@ -61,7 +61,7 @@ export function report(draft: Draft, input: Report & { attempt: string }): void 
     case "spend":
       // A total, not a step, so that a report that is sent twice counts once.
       task.tokensUsed = Math.max(task.tokensUsed, input.tokensUsed);
-      return;
+      return draft.updateRound({ modelWait: undefined });
     case "judge":
       return conclude(draft, cycle, input.results, input.fault);
     case "park":

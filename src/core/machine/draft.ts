@@ -101,7 +101,13 @@ export class Draft implements State {
   setStatus(status: Task["status"]): void {
     this.task.status = status;
     this.task.blockedOrigin = this.task.blockedReason = this.task.deadline = null;
-    this.updateRound({ approval: undefined, fault: undefined, blockedAt: undefined, landing: undefined });
+    this.updateRound({
+      approval: undefined,
+      modelWait: undefined,
+      fault: undefined,
+      blockedAt: undefined,
+      landing: undefined,
+    });
   }
 
   block(gate: Gate, origin: Origin, reason: string): void {

@@ -2,6 +2,7 @@ import type { FaultDetails } from "../errors.ts";
 import type { EventData } from "../events.ts";
 import type { CheckResult, Judgement } from "../findings.ts";
 import type { Gate } from "../gates.ts";
+import type { ModelWait } from "../model-limit.ts";
 import type { MergeGroup, Revision, RoundState, Rules, Source } from "../task.ts";
 
 export interface Submit {
@@ -28,13 +29,23 @@ export interface Operator {
 /** Why a worker no longer runs an attempt. Only the last two count against the cycle. */
 export type ReleaseCause = "hand_over" | "database_outage" | "worker_died" | "worker_silent";
 
+/** A check waits: for the approval of a `command`, for its `model`, or else for an external result. */
+export interface Parking {
+  check: string;
+  timeoutSeconds: number;
+  command?: string;
+  model?: ModelWait;
+  /** The worker keeps a reviewer's conversation, so the cycle must come back to it. */
+  hasConversation?: boolean;
+}
+
 /** What the attempt that holds a job reports. */
 export type Report =
   | { type: "progress"; results: CheckResult[]; subagent: string }
   | { type: "stall"; on: RoundState["stalledOn"] }
   | { type: "spend"; tokensUsed: number }
   | { type: "judge"; results: CheckResult[]; fault?: FaultDetails }
-  | { type: "park"; results: CheckResult[]; check: string; timeoutSeconds: number; command?: string }
+  | ({ type: "park"; results: CheckResult[] } & Parking)
   | { type: "fault"; fault: FaultDetails }
   | { type: "fix"; commit: string }
   | { type: "deliver"; next?: Revision; fixBranch?: string }
@@ -69,6 +80,8 @@ export type Input =
   | Sweep
   | { type: "post"; check: string; head: string; round: number; judgement: Judgement; by: string }
   | ({ type: "answer"; id: string; approved: boolean } & Operator)
+  /** A share of its model is kept for the task's review. */
+  | { type: "model_free" }
   /** `revision` is the head, pinned against the base as it stands now. */
   | ({ type: "retry"; revision?: Revision } & Operator)
   | { type: "rerun"; head: string; round: number; revision?: Revision; by: string }

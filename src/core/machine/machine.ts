@@ -10,7 +10,7 @@ import type { Input } from "./inputs.ts";
 import { hearFromQueue } from "./landing-news.ts";
 import { land } from "./landing.ts";
 import { cancel, override, rerun, retry } from "./operator.ts";
-import { answer, post } from "./parking.ts";
+import { answer, post, resumeReview } from "./parking.ts";
 import { release, sweep } from "./rescue.ts";
 import { blankTask, submit } from "./rounds.ts";
 
@@ -61,6 +61,8 @@ function apply(draft: Draft, input: Input): void {
       return post(draft, input);
     case "answer":
       return answer(draft, input);
+    case "model_free":
+      return resumeReview(draft);
     case "retry":
       return retry(draft, input);
     case "rerun":

@@ -4,6 +4,7 @@ import { gateOf, type Revision, type RoundState, type Task } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Operator } from "./inputs.ts";
 import { land, refuseWhilePushing } from "./landing.ts";
+import { unpark } from "./parking.ts";
 import { currentRules, isOtherChange, openRound, resetCounts } from "./rounds.ts";
 import { enterGate, sendCorrection, waive } from "./verdicts.ts";
 
@@ -11,7 +12,7 @@ export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"r
   const { task, cycle } = draft;
   // It has passed. What is tried again is a queue that has paused.
   if (task.status === "landing") return land(draft, { type: "land", head: task.head, by });
-  const early = cycle?.dueAt && gateOf(task) ? cycle : null;
+  const early = (cycle?.dueAt || cycle?.parked === "model") && gateOf(task) ? cycle : null;
   const rules = currentRules(draft);
   const revision = revisionOf(task, pinned);
   const isSame = !isOtherChange(task, revision, rules);
@@ -26,7 +27,7 @@ export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"r
   if (task.blockedOrigin === "policy") resetCounts(draft);
   // On the same base and rules a cycle that could not finish goes on, so that what it recorded is not paid again.
   else if (isSame) {
-    if (early) return draft.requeue(early);
+    if (early) return early.parked ? unpark(draft, early) : draft.requeue(early);
     if (blockedAt) return correction ? sendCorrection(draft, blockedAt) : enterGate(draft, blockedAt);
   }
   openRound(draft, revision, rules, by);

@@ -1,13 +1,15 @@
 import type { Cycle } from "../cycle.ts";
 import { GatefleetError } from "../errors.ts";
 import { GATE_NAMES, GATES } from "../gates.ts";
+import type { ModelWait } from "../model-limit.ts";
 import { keyOf } from "../names.ts";
 import { gateOf } from "../task.ts";
 import type { Draft } from "./draft.ts";
-import type { InputOf } from "./inputs.ts";
+import type { InputOf, Parking } from "./inputs.ts";
 
-/** With a command, the cycle waits for its approval; without one, for an external result. */
-export function park(draft: Draft, cycle: Cycle, { check, command, timeoutSeconds }: InputOf<"park">): void {
+export function park(draft: Draft, cycle: Cycle, input: InputOf<"park">): void {
+  const { check, command, model, timeoutSeconds } = input;
+  if (model) return parkForModel(draft, cycle, input, model);
   const on = command === undefined ? "external" : "approval";
   // The result came in while the attempt was running earlier checks.
   if (draft.task.roundState.posted?.some(({ name }) => on === "external" && name === check)) {
@@ -18,6 +20,22 @@ export function park(draft: Draft, cycle: Cycle, { check, command, timeoutSecond
   draft.cycle = { ...cycle, parked: on, subagent: check, jobId: null, attempt: null, workerId, faults: 0 };
   draft.task.deadline = draft.after(timeoutSeconds);
   draft.record("parked", { check, on, command });
+}
+
+/** The wait uses up no retry. Its deadline stands until the model replies, however often the review is refused. */
+function parkForModel(draft: Draft, cycle: Cycle, parking: Parking, model: ModelWait): void {
+  const { check, timeoutSeconds, hasConversation } = parking;
+  const deadline = draft.task.roundState.modelWait?.deadline ?? draft.after(timeoutSeconds);
+  const workerId = hasConversation ? cycle.workerId : null;
+  draft.updateRound({ modelWait: { ...model, deadline } });
+  draft.cycle = { ...cycle, parked: "model", subagent: check, jobId: null, attempt: null, workerId };
+  draft.task.deadline = deadline;
+  draft.record("parked", { check, on: "model" });
+}
+
+/** Several workers may send it, and late. The review asks for its share again, so a needless one does no harm. */
+export function resumeReview(draft: Draft): void {
+  if (draft.cycle?.parked === "model") unpark(draft, draft.cycle);
 }
 
 /** A result was prepared for a round that has since been replaced. It may be prepared and posted again. */
@@ -61,7 +79,7 @@ export function answer(draft: Draft, { id, approved, by, reason }: InputOf<"answ
 }
 
 /** The new job goes to the worker that holds the conversation, if there is one. */
-function unpark(draft: Draft, cycle: Cycle): void {
+export function unpark(draft: Draft, cycle: Cycle): void {
   draft.task.deadline = null;
   draft.requeue(cycle, { workerId: cycle.workerId });
 }

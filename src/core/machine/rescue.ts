@@ -1,5 +1,6 @@
 import { type Cycle, fits, workOf } from "../cycle.ts";
-import { agentOf, gateOf } from "../task.ts";
+import { describeModelWait } from "../model-limit.ts";
+import { agentOf, gateOf, type Task } from "../task.ts";
 import { plural } from "../text.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Sweep } from "./inputs.ts";
@@ -73,17 +74,16 @@ function restoreRow(draft: Draft, reason: string): void {
 
 function enforceDeadline(draft: Draft): void {
   const { task, cycle } = draft;
-  const { correction, delivered, fault, approval, results = [] } = task.roundState;
+  const { correction, delivered, fault, results = [] } = task.roundState;
   task.deadline = null;
   if (cycle?.parked) {
     const name = cycle.subagent ?? "";
-    const reason = approval
-      ? `Nobody answered in time whether check "${name}" may run: ${approval.command}`
-      : `No result for the external check "${name}" was posted in time.`;
+    const reason = describeTimeout(task, cycle);
     const broken = { name, outcome: "broken" as const, durationMs: 0, findings: [], reason };
     draft.record("rescued", { reason: "deadline", action: "end_wait" });
     const checks = [...results.filter((result) => result.name !== name), broken];
-    conclude(draft, cycle, checks, { transient: false, origin: "infra", reason });
+    const origin = cycle.parked === "model" ? "model" : "infra";
+    conclude(draft, cycle, checks, { transient: false, origin, reason });
   } else if (task.status === "awaiting_correction" && correction) {
     const seconds = agentOf(task, draft.rules.policy).timeoutSeconds;
     const what = delivered ? "submitted no new commit" : "did not accept the correction";
@@ -94,4 +94,15 @@ function enforceDeadline(draft: Draft): void {
       `The agent ${what} within ${seconds} s.${fault ? ` ${fault}` : ""}`,
     );
   }
+}
+
+function describeTimeout(
+  { roundState: { approval, modelWait } }: Task,
+  { parked, subagent: name }: Cycle,
+): string {
+  if (parked === "model" && modelWait)
+    return `Check "${name}" has used up model.waitTimeoutSeconds. It was waiting on ${describeModelWait(modelWait)}`;
+  return approval
+    ? `Nobody answered in time whether check "${name}" may run: ${approval.command}`
+    : `No result for the external check "${name}" was posted in time.`;
 }

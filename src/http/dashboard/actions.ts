@@ -52,7 +52,7 @@ export function taskActions(task: TaskView, heldBy: Gate | null): Html {
   const retryable =
     status !== "merged" &&
     status !== "landing" &&
-    (!gateOf(task) || task.waitingOn?.startsWith("a retry at"));
+    (!gateOf(task) || /^(a retry at|the rate limit)/.test(task.waitingOn ?? ""));
   const thisHead = html`<input type="hidden" name="head" value="${head}" />`;
   return html`<div id="actions">
     ${status === "held" && action("accept", "Accept", `Pass ${shortCommit(head)}, despite its concerns.`, thisHead)}
