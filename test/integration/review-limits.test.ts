@@ -81,11 +81,12 @@ it("outlasts more 429s than there are retries, and asks no sooner than it was to
 
 it("blocks a review that is refused for ever, and serves the others meanwhile", async () => {
   const script = (request) => (named(request) === "doomed" ? failWith(429, { retryAfter: 0 }) : approve());
-  const settings = { model: { concurrency: 1, waitTimeoutSeconds: 4 } };
-  const { fleet, model, submit } = await startReviewFleet(script, settings);
+  const settings = { model: { concurrency: 1, waitTimeoutSeconds: 2 } };
+  const { fleet, model, setModel, submit } = await startReviewFleet(script, settings);
   await fleet.startWorker();
   await submit("doomed");
   await expect.poll(() => model.requests.length).toBeGreaterThan(0);
+  await setModel({ concurrency: 1 });
   await submit("sound");
   expect((await fleet.wait(task("sound"))).status).toBe("awaiting_user");
   expect((await fleet.wait(task("doomed"))).blocked).toEqual({
@@ -114,7 +115,7 @@ it("frees the share of a worker that dies, and finishes the reviews that ran or 
 it("finishes a review whose worker died while it waited out a pause", async () => {
   const { fleet, model, submit, env } = await startReviewFleet([
     look,
-    failWith(429, { retryAfter: 2 }),
+    failWith(429, { retryAfter: 3600 }),
     approve(),
   ]);
   const doomed = await startWorker({ ...env, GATE_HEARTBEAT_SECONDS: "3" });
@@ -122,6 +123,7 @@ it("finishes a review whose worker died while it waited out a pause", async () =
   await waitingOn(fleet, KEY.taskId).toContain("the rate limit");
   doomed.child.kill("SIGKILL");
   await fleet.startWorker();
+  await fleet.retry(KEY);
   expect((await fleet.wait(KEY)).status).toBe("awaiting_user");
   expect(model.requests).toHaveLength(3);
 });

@@ -103,3 +103,10 @@ it.each(["openai", "google", "groq", "cerebras"])("follows no redirect from %s",
   expect(await faultFrom(review.run())).toEqual(lasting("redirects are not followed"));
   expect(other.requests).toEqual([]);
 });
+
+it("does not advise a contextTokens below the lowest when llama.cpp's window is too small", async () => {
+  const message = "request (7779 tokens) exceeds the available context size (4096 tokens), try increasing it";
+  const model = { contextTokens: 16_000 };
+  const review = await prepareReview("openai-compatible", [failWith(400, { message })], { model });
+  expect(await faultFrom(review.run())).toEqual(lasting("at its lowest, so give the server a larger window"));
+});

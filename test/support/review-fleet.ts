@@ -7,15 +7,19 @@ import { makeRepository } from "./repository.ts";
 export async function startReviewFleet(script, { review, before = [], provider, model: settings } = {}) {
   const [opened, model, repository] = [await openFleet(), await startFakeModel(script), makeRepository()];
   const { fleet, database, home } = opened;
-  const qa = [
-    ...before,
-    { name: "design", type: "review", model: { ...model.settings(provider), ...settings }, ...review },
-  ];
-  await fleet.setProject({
-    id: "shop",
-    repo: repository.path,
-    policy: { qa, secops: [{ name: "guard", type: "guard" }] },
-  });
+  const setModel = (more) =>
+    fleet.setProject({
+      id: "shop",
+      repo: repository.path,
+      policy: {
+        qa: [
+          ...before,
+          { name: "design", type: "review", model: { ...model.settings(provider), ...more }, ...review },
+        ],
+        secops: [{ name: "guard", type: "guard" }],
+      },
+    });
+  await setModel(settings);
   repository.commitOn("work", { "a.txt": "first\n" });
   const submit = (taskId = KEY.taskId) =>
     fleet.submit({ ...KEY, taskId, head: "work", description: `Task ${taskId}.` });
@@ -28,5 +32,5 @@ export async function startReviewFleet(script, { review, before = [], provider, 
     GATEFLEET_DIRECT_DATABASE_URL: database.directUrl,
     GATEFLEET_HOME: home,
   };
-  return { ...opened, model, repository, submit, asked, env };
+  return { ...opened, model, repository, setModel, submit, asked, env };
 }

@@ -1,5 +1,6 @@
 import { APICallError } from "ai";
 import { Fault, messageOf } from "../../core/errors.ts";
+import { MIN_CONTEXT_TOKENS } from "../../core/policy/review.ts";
 import { MAX_RETRY_AFTER_SECONDS, readRetryAfter } from "../../core/retry-after.ts";
 import { firstLine } from "../../core/text.ts";
 import { modelFault, type Review } from "./review.ts";
@@ -30,9 +31,12 @@ export const isMalformedCall = (error: unknown): boolean =>
   /"tool_use_failed"/.test(error.responseBody ?? "");
 
 export function overflowFault({ check: { model } }: Review, detail = ""): Fault {
+  const advice =
+    model.contextTokens > MIN_CONTEXT_TOKENS
+      ? `Set model.contextTokens below ${model.contextTokens}, or give the server a larger window.`
+      : "model.contextTokens is at its lowest, so give the server a larger window.";
   return modelFault(
-    `The conversation does not fit the context window of ${model.name}. ` +
-      `Set model.contextTokens below ${model.contextTokens}. ${detail}`.trim(),
+    `The conversation does not fit the context window of ${model.name}. ${advice} ${detail}`.trim(),
   );
 }
 

@@ -11,10 +11,12 @@ const HOSTS = {
 };
 type Service = keyof typeof HOSTS;
 
+export const MIN_CONTEXT_TOKENS = 16_000;
+
 const modelFields = {
   name: z.string().min(1),
   /** The model's context window. It sets the size of a page, and when old tool results make room. */
-  contextTokens: z.int().min(16_000).max(2_000_000).default(128_000),
+  contextTokens: z.int().min(MIN_CONTEXT_TOKENS).max(2_000_000).default(128_000),
   /** The most reviews at once on this key, in the whole fleet. */
   concurrency: z.int().positive().max(100_000).optional(),
   /** How long a review may wait for its turn or a rate limit, without a reply in between. */
