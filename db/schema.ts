@@ -230,6 +230,8 @@ export const modelQueue = engine.table(
     calledUntil: time("called_until"),
     /** The attempt that has the share. Null while it waits. */
     attempt: uuid("attempt"),
+    /** It has a request in flight. */
+    isAsking: boolean("is_asking").notNull(),
   },
   (table) => [
     primaryKey({ columns: [table.projectId, table.taskId] }),

@@ -12,6 +12,7 @@ CREATE TABLE engine.model_queue (
   queued_at timestamp with time zone NOT NULL,
   called_until timestamp with time zone,
   attempt uuid,
+  is_asking boolean NOT NULL,
   CONSTRAINT model_queue_project_id_task_id_pk PRIMARY KEY(project_id,task_id)
 );
 --> statement-breakpoint

@@ -37,8 +37,8 @@ export interface ReviewerContext extends CheckContext {
 
 /** A review's share of its API key. A review that is given a wait has lost its share, and must park. */
 export interface ModelShare {
-  /** Takes the share, or keeps it. It is called before every request, since another worker may have met a 429. */
-  take(): Promise<ModelWait | undefined>;
+  /** Takes the share, or keeps it. Every request is announced as `asking`, since another worker may have met a 429. */
+  take(as: "running" | "asking"): Promise<ModelWait | undefined>;
   replied(): Promise<void>;
   /** Pauses the key on every worker. */
   refused(refusal: RateLimit): Promise<ModelWait>;

@@ -1,20 +1,26 @@
 /** Reviews at once on a key of which nothing is known. */
 const FIRST_ALLOWED = 4;
 /** Each try at one more review may cost a 429, so this keeps them to about one request in sixty. */
-const REPLIES_AFTER_REFUSAL = 60;
+const REPLIES_PER_GUESS = 60;
 const MAX_BACKOFF_SECONDS = 60;
 
 /** What the fleet has learnt about one API key. Times are ISO strings from the database's clock. */
 export interface ModelLimit {
   /** Reviews at once that the server is thought to take. */
   allowed: number;
-  /** Replies since `allowed` was last considered, and how many it takes to consider it again. */
+  /** Replies since `allowed` last changed, and how many it takes to raise it. */
   replies: number;
   repliesPerStep: number;
   /** Pauses since the last reply. */
   pausesInRow: number;
   /** The latest pause, which may be over. Until it is, further 429s take `allowed` no lower than `floor`. */
   pause?: { from: string; until: string; reason: string; floor: number };
+}
+
+/** The reviews that have a share of a key, and those of them that have a request in flight. */
+export interface Usage {
+  running: number;
+  asking: number;
 }
 
 /** A 429 that waiting can cure. */
@@ -46,16 +52,21 @@ export function sharesOf({ allowed, pause }: ModelLimit, concurrency: number | n
   return pause ? Math.min(concurrency, allowed) : concurrency;
 }
 
-/** The limit rises only while it is used in full, and the longer there is no 429, the faster. */
-export function afterReply(limit: ModelLimit, running: number): ModelLimit {
+/**
+ * The limit rises only while all its shares are `running`. If all were also `asking` the server at once, that shows
+ * that it takes so many, and the next rise comes sooner. Otherwise the rise is a guess, and those are rare.
+ */
+export function afterReply(limit: ModelLimit, { running, asking }: Usage): ModelLimit {
+  const { allowed, repliesPerStep } = limit;
   const next = { ...limit, replies: limit.replies + 1, pausesInRow: 0 };
-  if (next.replies < limit.repliesPerStep) return next;
-  const allowed = limit.allowed + (running >= limit.allowed ? 1 : 0);
-  return { ...next, allowed, replies: 0, repliesPerStep: Math.ceil(limit.repliesPerStep / 2) };
+  const raised = { ...next, allowed: allowed + 1, replies: 0 };
+  if (running < allowed || next.replies < repliesPerStep) return next;
+  if (asking >= allowed) return { ...raised, repliesPerStep: Math.ceil(repliesPerStep / 2) };
+  return next.replies >= REPLIES_PER_GUESS ? raised : next;
 }
 
 /**
- * Pauses the key, and lowers the limit to the `others` that are still running. A limit on tokens refuses all
+ * Pauses the key, and lowers the limit to the `others` whose requests the server took. A limit on tokens refuses all
  * of them together, which says little about how many may run, so one pause at most halves it.
  */
 export function afterRefusal(limit: ModelLimit, refusal: RateLimit, others: number, now: string): ModelLimit {
@@ -70,7 +81,7 @@ export function afterRefusal(limit: ModelLimit, refusal: RateLimit, others: numb
   return {
     allowed: Math.min(limit.allowed, Math.max(others, floor)),
     replies: 0,
-    repliesPerStep: REPLIES_AFTER_REFUSAL,
+    repliesPerStep: REPLIES_PER_GUESS,
     pausesInRow,
     pause: { from: now, until: new Date(untilMs).toISOString(), reason, floor },
   };

@@ -31,6 +31,8 @@ export interface ShareClaim extends TaskKey {
   concurrency: number | null;
 }
 
+type PlaceState = "waiting" | "running" | "asking";
+
 const itsCycle = (condition?: SQL) =>
   build
     .select({ found: sql`true` })
@@ -42,10 +44,13 @@ const isRunning = and(
   isNotNull(modelQueue.attempt),
   exists(itsCycle(eq(gateStates.attempt, modelQueue.attempt))),
 );
+const isAsking = and(isRunning, eq(modelQueue.isAsking, true));
 const isCalled = and(gt(modelQueue.calledUntil, NOW), exists(itsCycle()));
 const hasShare = or(isRunning, isCalled);
 const isParked = and(isNull(modelQueue.attempt), exists(itsCycle(eq(gateStates.parked, "model"))));
 const isWaiting = and(isParked, or(isNull(modelQueue.calledUntil), not(gt(modelQueue.calledUntil, NOW))));
+const isShareOf = (claim: ShareClaim) =>
+  and(isTask(modelQueue, claim), eq(modelQueue.attempt, claim.attempt));
 const onKey = (keyName: string) => eq(modelQueue.keyName, keyName);
 
 /** The keys that are not paused and may have a review waiting. Every worker polls for them. */
@@ -100,7 +105,7 @@ const readPlace = query(async (db, claim: ShareClaim) => {
 });
 
 /** Only the attempt that holds the cycle may write, so one that was taken over cannot undo its successor's share. */
-const savePlace = query(async (db, claim: ShareClaim, isAdmitted: boolean, queuedAt: string | undefined) => {
+const savePlace = query(async (db, claim: ShareClaim, state: PlaceState, queuedAt: string | undefined) => {
   const holder = await db
     .select({ attempt: gateStates.attempt })
     .from(gateStates)
@@ -108,7 +113,8 @@ const savePlace = query(async (db, claim: ShareClaim, isAdmitted: boolean, queue
   if (holder.length === 0) return false;
   const set = {
     ...claim,
-    attempt: isAdmitted ? claim.attempt : null,
+    attempt: state === "waiting" ? null : claim.attempt,
+    isAsking: state === "asking",
     calledUntil: null,
     queuedAt: queuedAt ?? NOW,
   };
@@ -118,7 +124,12 @@ const savePlace = query(async (db, claim: ShareClaim, isAdmitted: boolean, queue
 });
 
 /** Takes or keeps a share of the key, or else a place in its queue. */
-export function takeShare(db: Database, claim: ShareClaim, retriedAt: string | undefined) {
+export function takeShare(
+  db: Database,
+  claim: ShareClaim,
+  wanted: Exclude<PlaceState, "waiting">,
+  retriedAt: string | undefined,
+) {
   const { keyName, concurrency } = claim;
   return db.transaction(async (tx) => {
     const { limit: stored, now } = await lockLimit(tx, keyName);
@@ -129,15 +140,27 @@ export function takeShare(db: Database, claim: ShareClaim, retriedAt: string | u
       (await countReviews(tx, keyName, hasShare)) < limits.sharesOf(limit, concurrency) &&
       (await readWaiting(tx, keyName, 1, place?.queuedAt)).length === 0;
     const mayAsk = !pause && (place?.hasShare || (await isNext()));
-    const isSaved = await savePlace(tx, claim, mayAsk, place?.queuedAt);
+    const isSaved = await savePlace(tx, claim, mayAsk ? wanted : "waiting", place?.queuedAt);
     return { isAdmitted: mayAsk && isSaved, pause };
   });
 }
 
-export function recordReply(db: Database, { keyName }: ShareClaim): Promise<void> {
+const markAnswered = query((db, claim: ShareClaim) =>
+  db.update(modelQueue).set({ isAsking: false }).where(isShareOf(claim)),
+);
+
+export function recordReply(db: Database, claim: ShareClaim): Promise<void> {
+  const { keyName } = claim;
   return db.transaction(async (tx) => {
     const { limit } = await lockLimit(tx, keyName);
-    await saveLimit(tx, keyName, limits.afterReply(limit, await countReviews(tx, keyName, isRunning)));
+    const [running, asking] = await Promise.all([
+      countReviews(tx, keyName, isRunning),
+      countReviews(tx, keyName, isAsking),
+    ]);
+    await Promise.all([
+      saveLimit(tx, keyName, limits.afterReply(limit, { running, asking })),
+      markAnswered(tx, claim),
+    ]);
   });
 }
 
@@ -151,16 +174,14 @@ export function recordRefusal(
   const { keyName } = claim;
   return db.transaction(async (tx) => {
     const { limit, now } = await lockLimit(tx, keyName);
-    await savePlace(tx, claim, false, keepsPlace ? (await readPlace(tx, claim))?.queuedAt : undefined);
-    const next = limits.afterRefusal(limit, refusal, await countReviews(tx, keyName, isRunning), now);
+    await savePlace(tx, claim, "waiting", keepsPlace ? (await readPlace(tx, claim))?.queuedAt : undefined);
+    const next = limits.afterRefusal(limit, refusal, await countReviews(tx, keyName, isAsking), now);
     await saveLimit(tx, keyName, next);
     return next.pause;
   });
 }
 
-export const releaseShare = query((db, claim: ShareClaim) =>
-  db.delete(modelQueue).where(and(isTask(modelQueue, claim), eq(modelQueue.attempt, claim.attempt))),
-);
+export const releaseShare = query((db, claim: ShareClaim) => db.delete(modelQueue).where(isShareOf(claim)));
 
 const markCalled = query((db, key: TaskKey) =>
   db

@@ -11,7 +11,7 @@ export async function reviews(serverUrl) {
   const figures = {};
   for (const turns of [1, 3]) {
     for (const concurrency of [AT_ONCE, undefined]) {
-      const name = `${turns} turns, ${concurrency ? `concurrency ${concurrency}` : "no setting"}`;
+      const name = `${turns === 1 ? "1 turn" : `${turns} turns`}, ${concurrency ? `concurrency ${concurrency}` : "no setting"}`;
       for (const [label, value] of Object.entries(await review(serverUrl, turns, concurrency)))
         figures[`${name}: ${label}`] = value;
     }

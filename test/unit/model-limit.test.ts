@@ -8,9 +8,14 @@ const modelOf = (model) =>
   reviewCheckSchema.parse({ type: "review", name: "review", model: { name: "m", ...model } }).model;
 const compatible = (baseUrl, apiKeyEnv) => modelOf({ provider: "openai-compatible", baseUrl, apiKeyEnv });
 
-it("raises a new key's limit with each reply, but only while it is used in full", () => {
-  expect(afterReply(UNKNOWN_LIMIT, 4).allowed).toBe(5);
-  expect(afterReply(UNKNOWN_LIMIT, 3).allowed).toBe(4);
+it.each([
+  ["with each reply while all shares are asking", { running: 4, asking: 4 }, 1],
+  ["rarely while some are busy with tools", { running: 4, asking: 3 }, 60],
+  ["never while a share is free", { running: 3, asking: 3 }, 200],
+])("raises a new key's limit %s", (_, usage, expected) => {
+  let [limit, replies] = [UNKNOWN_LIMIT, 0];
+  for (; limit.allowed === 4 && replies < 200; replies++) limit = afterReply(limit, usage);
+  expect(replies).toBe(expected);
 });
 
 it("lowers the limit to what the server took, and by at most half in one pause", () => {
@@ -25,7 +30,7 @@ it("tries one more review only long after a 429, and then sooner each time", () 
   const raisedAt = [];
   for (let replies = 1; replies <= 120; replies++) {
     const { allowed } = limit;
-    limit = afterReply(limit, allowed);
+    limit = afterReply(limit, { running: allowed, asking: allowed });
     if (limit.allowed > allowed) raisedAt.push(replies);
   }
   expect(raisedAt).toEqual([60, 90, 105, 113, 117, 119, 120]);

@@ -23,10 +23,10 @@ export class FleetModelShare implements ModelShare {
     this.#claim = { projectId, taskId, keyName, concurrency, attempt: attempt.claim.attempt };
   }
 
-  async take(): Promise<ModelWait | undefined> {
+  async take(as: "running" | "asking"): Promise<ModelWait | undefined> {
     const { job, shared } = this.#attempt;
     const { isAdmitted, pause } = await job.persist(() =>
-      limits.takeShare(this.#store.db, this.#claim, shared.task.state.retriedAt),
+      limits.takeShare(this.#store.db, this.#claim, as, shared.task.state.retriedAt),
     );
     this.#isHeld = isAdmitted;
     return isAdmitted ? undefined : this.#waitFor(pause);

@@ -22,7 +22,7 @@ export async function converse(review: Review): Promise<CheckEnding> {
   requireBudget(review, taskTokens);
   const resumed = memory instanceof Conversation ? memory : undefined;
   // Asked this early so that a review which must wait does not read its diff for nothing.
-  const firstWait = await share.take();
+  const firstWait = await share.take("running");
   if (firstWait) return waitForModel(review, firstWait, resumed);
   const conversation = resumed ?? (await begin(review));
   const ask = await connectModel(review, writeSystemPrompt(review), TOOLS);
@@ -52,9 +52,9 @@ export async function converse(review: Review): Promise<CheckEnding> {
     conversation.makeRoom(sizesOf(check).promptChars);
     const reply = await ask(conversation.messages, { paidFor: conversation.turns > 0 });
     if ("wait" in reply) return waitForModel(review, reply.wait, conversation);
+    await share.replied();
     conversation.addReply(reply);
     taskTokens = await context.review.spend(reply.tokens);
-    await share.replied();
     review.log(`Turn ${conversation.turns}: ${plural(reply.tokens, "token")}. ${reply.text}`.trim());
 
     const verdict = readVerdict(reply, conversation.unreadPages());

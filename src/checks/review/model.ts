@@ -88,7 +88,7 @@ export async function connectModel(review: Review, system: string, definitions: 
     const { share } = review.context.review;
     const giveUpAtSecondsLeft = Math.max(review.secondsLeft() - MAX_WAIT_SECONDS, 0);
     for (let retries = 0; ; retries++) {
-      const wait = await share.take();
+      const wait = await share.take("asking");
       if (wait) return { wait };
       try {
         return await request(messages);
