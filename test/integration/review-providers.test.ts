@@ -110,3 +110,8 @@ it("does not advise a contextTokens below the lowest when llama.cpp's window is 
   const review = await prepareReview("openai-compatible", [failWith(400, { message })], { model });
   expect(await faultFrom(review.run())).toEqual(lasting("at its lowest, so give the server a larger window"));
 });
+
+it("advises longer replies, not more turns, when the last reply was cut off", async () => {
+  const review = await prepareReview("openai-compatible", [{ text: "The change", cutOff: true }]);
+  expect(await faultFrom(review.run({ maxIterations: 2 }))).toEqual(lasting("raise model.maxOutputTokens"));
+});

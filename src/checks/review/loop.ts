@@ -64,9 +64,10 @@ export async function converse(review: Review): Promise<CheckEnding> {
     }
     // Both limits are checked here, so that nothing is run or put to a person for a reply that cannot be followed up.
     if (conversation.turns >= maxIterations) {
+      const setting = reply.cutOff ? "model.maxOutputTokens" : "TOOL_LOOP_MAX_ITERATIONS_GATE";
       throw modelFault(
         `The reviewer gave no valid verdict in ${plural(maxIterations, "turn")}. ` +
-          `Use a stronger model or raise TOOL_LOOP_MAX_ITERATIONS_GATE. Its last reply: ${review.mask(verdict)}`,
+          `Use a stronger model or raise ${setting}. Its last reply: ${review.mask(verdict)}`,
       );
     }
     requireBudget(review, taskTokens);
