@@ -52,6 +52,7 @@ const steps = fc.array(
     }),
     step(4, { do: is("post"), head, outcome, age }),
     step(3, { do: is("park", "hand_over", "release", "release", "resume", "decline"), age }),
+    step(1, { do: is("wait_for_model", "model_free"), age }),
     step(2, { do: is("sweep"), age, job: is("gone", "active"), minutes: is(0, 20, 200) }),
     step(1, { do: is("set_policy"), rules: variant }),
     step(3, { do: is("retry", "cancel", "override", "override", "answer", "lose_row"), head }),
@@ -143,6 +144,17 @@ function play(script) {
         return { type: "sweep" };
       case "park":
         return { type: "park", attempt, results: [], check: "tests", timeoutSeconds: 3600, command: "ls" };
+      case "wait_for_model":
+        return {
+          type: "park",
+          attempt,
+          results: [],
+          check: "tests",
+          timeoutSeconds: 3600,
+          model: { name: "m" },
+        };
+      case "model_free":
+        return { type: "model_free" };
       case "hand_over":
         return { type: "hand_over", attempt, results: [] };
       case "release":
