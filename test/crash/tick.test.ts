@@ -85,6 +85,6 @@ it("replicas that boot together on an empty database all come up, with one tick 
   const workers = await Promise.all(Array.from({ length: 5 }, () => startWorker(settings)));
   expect(workers.flatMap((worker) => worker.lines()).filter(({ level }) => level >= 40)).toEqual([]);
   expect(await database.sql("select from engine.v_workers")).toHaveLength(5);
-  expect(await database.sql("select from engine.v_queues")).toHaveLength(7);
+  expect(await database.sql("select from engine.v_queues")).toHaveLength(8);
   await expect.poll(() => database.sql(LIVE)).toHaveLength(1);
 });

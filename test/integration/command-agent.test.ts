@@ -2,7 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { runCommandAgent } from "../../src/agents/command.ts";
-import { pushFix } from "../../src/git/push.ts";
+import { pushCommit } from "../../src/git/push.ts";
 import { serveRepository } from "../support/git-server.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { SANDBOX_MODES, makeCache, makeProject, never } from "../support/workspaces.ts";
@@ -103,7 +103,15 @@ describe("pushing a fix", () => {
     const commit = await project.fix("git commit -q --amend -m Reworded; echo fixed > a.js");
     const { repository, head } = project;
     const push = (fix) =>
-      pushFix({ repository, commit, branch: "feature", expected: head, signal: never, ...fix });
+      pushCommit({
+        repository,
+        commit,
+        branch: "feature",
+        expected: head,
+        what: "the fix",
+        signal: never,
+        ...fix,
+      });
     return { ...project, commit, push };
   }
 
