@@ -129,6 +129,13 @@ it.each([
   expect(await scan(before + random + after)).toMatchObject([{ value: random, confidence: "likely" }]);
 });
 
+it("finds a signed JSON Web Token that is alone in its file, unless it is for anyone", async () => {
+  const encode = (json) => Buffer.from(JSON.stringify(json)).toString("base64url");
+  const jwt = (role) => `${encode({ alg: "HS256" })}.${encode({ iss: "shop", role })}.${noise(43)}`;
+  expect(await scan(jwt("service"))).toMatchObject([{ value: jwt("service"), confidence: "likely" }]);
+  expect(await scan(jwt("anon"))).toEqual([]);
+});
+
 it("only warns of a guess in the tests at the end of a Rust file", async () => {
   const line = (seed) => `let api_key = "${noise(24, seed)}";\n`;
   const found = await scan(`${line("a")}#[cfg(test)]\nmod tests {\n${line("b")}}\n`);

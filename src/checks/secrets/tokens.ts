@@ -17,13 +17,15 @@ const LEFT_OUT = new Set([
   "sendgrid",
 ]);
 
-/** Formats that the preset lacks. */
+/** Formats that the preset lacks. A group, if there is one, holds the secret. */
 const MORE_FORMATS = {
   stripe: /\b[sr]k_live_[A-Za-z\d]{24,250}/g,
   google: /\b(?:GOCSPX-[\w-]{28}|AIza[\w-]{35}(?![\w-]))/g,
   sendgrid: /\bSG\.[\w-]{22}\.[\w-]{43}/g,
-  telegram: /(?<=\d{8}:)AA[\w-]{33}(?![\w-])/g,
-  discord: /(?<=discord(?:app)?\.com\/api\/webhooks\/\d{17,20}\/)[\w-]{60,80}/g,
+  telegram: /:(AA(?<=\d{8}:AA)[\w-]{33})(?![\w-])/g,
+  discord: /\.com\/api\/webhooks\/\d{17,20}\/([\w-]{60,80})/g,
+  // A signed link names its key, and is made to be passed on.
+  aws: /\bA[KS]IA(?<!X-Amz-Credential=....)[A-Z\d]{16}\b/g,
   digitalocean: /\bdo[por]_v1_[\da-f]{64}/g,
   pypi: /\bpypi-AgEIcHlwaS5vcmc[\w-]{50,1000}/g,
 };
@@ -45,7 +47,7 @@ const handlers = rules.flatMap((rule) => {
       ignore: () => {},
       report: ({ message, range }) => record(name, message.messageId, message.data, range),
     },
-    { enableIDScanRule: true },
+    {},
   );
 });
 
@@ -55,14 +57,10 @@ function record(
   data: object,
   [start, end]: readonly [number, number],
 ): void {
-  // An account number is no secret.
-  if (messageId === "AWSAccountID") return;
   // Some rules give a range that starts at the name before the secret. The message's first field is always the secret.
   const value = String(Object.values(data)[0] ?? content.slice(start, end));
   if (isExample(rule, messageId, value)) return;
   const index = Math.max(start, content.indexOf(value, start));
-  // A signed link names its key, and is made to be passed on.
-  if (content.endsWith("X-Amz-Credential=", index)) return;
   found.push({ rule: `${rule}-credential`, index, value, parts: [value], confidence: "certain" });
 }
 
@@ -70,8 +68,6 @@ function isExample(rule: string, messageId: string, value: string): boolean {
   // Firebase's settings are sent to every browser, and their key is no secret.
   if (value.startsWith("AIza") && /firebaseapp\.com|mobilesdk_app_id|GOOGLE_APP_ID/.test(content))
     return true;
-  // Of AWS's prefixes, only these two start a key. The others identify users, roles and policies.
-  if (messageId === "AWSAccessKeyID" && !/^A[KS]IA/.test(value)) return true;
   if (/EXAMPLE|(.)\1{11}/.test(value)) return true;
   // These two patterns take any words. A real Slack token holds a long number.
   if (messageId === "PackageJSON_xOauthToken") return isPlaceholder(value) || !/^\w{20,}$/.test(value);
@@ -85,8 +81,8 @@ export function findTokens(text: string): Match[] {
   const source = { content, ext: "" } as Source;
   for (const handler of handlers) void handler.file?.(source);
   for (const [rule, pattern] of Object.entries(MORE_FORMATS)) {
-    for (const { 0: value, index } of text.matchAll(pattern))
-      record(rule, "", { value }, [index, index + value.length]);
+    for (const { 0: whole, 1: value = whole, index } of text.matchAll(pattern))
+      record(rule, "", { value }, [index, index + whole.length]);
   }
   return found;
 }

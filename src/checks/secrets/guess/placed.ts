@@ -9,11 +9,17 @@ const LOCAL_HOST =
 /** The rest of a command, which may go on over several lines. */
 const OPTIONS = String.raw`(?:[^\n|;&]|\\\r?\n){0,300}?`;
 const ARGUMENT = String.raw`\s{0,40}(?:"[^"\n]{0,200}"|'[^'\n]{0,200}'|[\w$.]{1,60})\s{0,40},`;
-const BUT_LAST = String.raw`\((?:${ARGUMENT})`;
 const CHARS = String.raw`[^\s"'\x60\\]`;
 
-/** Each pattern ends where the secret begins, or holds it as `value`. `hint` is in all that it matches, and quick to look for. */
-const PLACES: { role: Role; hint: string; pattern: string }[] = [
+interface Place {
+  role: Role;
+  /** It is quick to look for, and says where to try the pattern. */
+  hint: string;
+  /** It ends where the secret begins, or holds it as `value`. */
+  pattern: string;
+}
+
+const PLACES: Place[] = [
   // Headers
   {
     role: "token",
@@ -59,27 +65,6 @@ const PLACES: { role: Role; hint: string; pattern: string }[] = [
   },
   { role: "password", hint: "ConvertTo-Sec", pattern: "ConvertTo-SecureString (?:-String )?" },
   { role: "password", hint: "-pass", pattern: "-pass(?:in|out)? [\"']?pass:" },
-  // Calls that take a password after a user's name, or a key after what it signs
-  {
-    role: "password",
-    hint: String.raw`[lL]ogin\(|Auth\(|Credentials?\(|uthenticat\w{1,3}\(|auth ?= ?\(|\.basic\(|bind\w{0,2}\(`,
-    pattern: String.raw`(?:[lL]ogin|Auth|Credentials?|uthenticat\w{1,3}|auth ?= ?|\.basic|bind\w{0,2})${BUT_LAST}{1,2}\s{0,40}(?=["'][^\s"']{6,200}["'])`,
-  },
-  {
-    role: "password",
-    hint: String.raw`getConnection\(|mysqli?(?:_connect)?\(|PDO\(|DBI->connect\(`,
-    pattern: String.raw`(?:getConnection|mysqli?(?:_connect)?|PDO|DBI->connect)${BUT_LAST}{2}\s{0,40}(?=["'])`,
-  },
-  {
-    role: "secret",
-    hint: String.raw`jwt\.|createHmac\(`,
-    pattern: String.raw`(?:jwt\.(?:sign|verify|encode|decode)|createHmac)\((?:${ARGUMENT}|\{[^}\n]{0,200}\},)\s{0,40}(?=["'])`,
-  },
-  {
-    role: "secret",
-    hint: String.raw`KeySpec\(|SecurityKey\(|Fernet\(|(?:AES|hmac)\.new\(|hmacShaKeyFor\(|HMAC\d{3}\(`,
-    pattern: String.raw`[\w.]{1,20}\(\s{0,40}(?:[\w.]{1,40}\()?(?=b?["'])`,
-  },
   // Logins that are no URL: HAProxy's and the like, Postfix's, Go's MySQL driver's, Oracle's, and .pgpass
   {
     role: "password",
@@ -103,22 +88,58 @@ const PLACES: { role: Role; hint: string; pattern: string }[] = [
   },
 ];
 
-const HINTS = new RegExp(PLACES.map(({ hint }) => `(${hint})`).join("|"), "g");
-const PATTERNS = PLACES.map(({ role, pattern }) => ({ role, pattern: new RegExp(pattern, "dmy") }));
+/** Calls that take a password after a user's name, or a key after what it signs. The hint is how the callee's name ends. */
+const CALLS: Place[] = [
+  {
+    role: "password",
+    hint: String.raw`[lL]ogin|Auth|Credentials?|uthenticat\w{1,3}|auth ?= ?|\.basic|bind\w{0,2}`,
+    pattern: String.raw`\((?:${ARGUMENT}){1,2}\s{0,40}(?=["'][^\s"']{6,200}["'])`,
+  },
+  {
+    role: "password",
+    hint: "getConnection|mysqli?(?:_connect)?|PDO|DBI->connect",
+    pattern: String.raw`\((?:${ARGUMENT}){2}\s{0,40}(?=["'])`,
+  },
+  {
+    role: "secret",
+    hint: String.raw`jwt\.(?:sign|verify|encode|decode)|createHmac`,
+    pattern: String.raw`\((?:${ARGUMENT}|\{[^}\n]{0,200}\},)\s{0,40}(?=["'])`,
+  },
+  {
+    role: "secret",
+    hint: String.raw`KeySpec|SecurityKey|Fernet|(?:AES|hmac)\.new|hmacShaKeyFor|HMAC\d{3}`,
+    pattern: String.raw`\(\s{0,40}(?:[\w.]{1,40}\()?(?=b?["'])`,
+  },
+];
+
+const hintsOf = (places: Place[]) => places.map(({ hint }) => `(${hint})`).join("|");
+// Looking back from each bracket is several times faster than looking for the names.
+const FINDERS = [
+  finderOf(PLACES, hintsOf(PLACES)),
+  finderOf(CALLS, String.raw`\((?<=(?:${hintsOf(CALLS)}).)`),
+];
 
 /** The values that have no name, but stand in a secret's place: in a URL, a header, a command or a call. */
 export function findPlaced(text: string): Candidate[] {
-  const candidates = [...findInUrls(text)];
-  for (const hint of text.matchAll(HINTS)) {
-    const { role, pattern } = PATTERNS[hint.findLastIndex(Boolean) - 1] as (typeof PATTERNS)[number];
-    pattern.lastIndex = hint.index;
-    const match = pattern.exec(text);
-    if (!match) continue;
-    const [value, index] = [match.groups?.value, match.indices?.groups?.value?.[0]];
-    const literal = value && index ? { value, index } : readLiteral(text, pattern.lastIndex, true);
-    if (literal) candidates.push({ value: literal.value, index: literal.index, role });
-  }
-  return candidates;
+  return [...findInUrls(text), ...FINDERS.flatMap((find) => [...find(text)])];
+}
+
+/** `hints` has one group for each place. */
+function finderOf(places: Place[], hints: string) {
+  const anyHint = new RegExp(hints, "g");
+  const patterns = places.map(({ role, pattern }) => ({ role, pattern: new RegExp(pattern, "dmy") }));
+  return function* (text: string): Generator<Candidate> {
+    for (const hint of text.matchAll(anyHint)) {
+      const { role, pattern } = patterns[hint.findLastIndex(Boolean) - 1] as (typeof patterns)[number];
+      pattern.lastIndex = hint.index;
+      const match = pattern.exec(text);
+      if (!match) continue;
+      const [value, index] = [match.groups?.value, match.indices?.groups?.value?.[0]];
+      const literal =
+        value && index !== undefined ? { value, index } : readLiteral(text, pattern.lastIndex, true);
+      if (literal) yield { value: literal.value, index: literal.index, role };
+    }
+  };
 }
 
 function* findInUrls(text: string): Generator<Candidate> {
