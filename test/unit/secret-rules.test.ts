@@ -120,6 +120,8 @@ it.each([
   ["a command", "mysql -u app -p", " shop"],
   ["a fallback", 'const key = process.env.API_KEY || "', '";'],
   ["a shell's fallback", "${DB_PASSWORD:-", "}"],
+  ["a name with a word that is harmless elsewhere", "PUBLIC_SITE_ADMIN_PASSWORD=", "\n"],
+  ["a job's variable", "CI_JOB_TOKEN=", "\n"],
   ["a directive", "requirepass ", "\n"],
   ["an escaped string", String.raw`"{\"client_secret\": \"`, String.raw`\"}"`],
   ["the next line", "api_token: >-\n  ", "\n"],

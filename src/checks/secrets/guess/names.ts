@@ -14,15 +14,20 @@ const SUFFIXES = setOf(
 
 /** A name with one of these anywhere holds no secret. */
 const HARMLESS = setOf(
-  "public pub publishable publickey site sitekey hash hashed digest checksum fingerprint encrypted sealed masked " +
-    "example sample fake mock dummy invalid wrong bad expected csrf xsrf",
+  "hashed encrypted sealed masked example sample fake mock dummy invalid wrong bad expected",
 );
+
+/** A key or token with one of these anywhere is none either. A password may still be one. */
+const PUBLIC = setOf("public pub publishable publickey sitekey digest checksum fingerprint csrf xsrf");
 
 /** Tokens that give no access. */
 const OTHER_TOKENS = setOf(
-  "page next prev pagination paging continuation cursor sync delta resume change idempotency request client caller creation forward backward import export action unit update verification " +
-    "cancel cancellation lock fencing grant sequence batch task job start end",
+  "page next prev pagination paging continuation cursor sync delta resume forward backward start end change " +
+    "idempotency request caller creation cancel cancellation lock fencing sequence",
 );
+
+/** The same in an API's fields. In a variable such as CI_JOB_TOKEN, they do give access. */
+const OTHER_FIELDS = setOf("client verification job task batch unit action grant update import export");
 
 const SECRET_KEYS = setOf(
   "api access secret private priv account auth signing sign encryption encrypt crypto cipher master license licence " +
@@ -35,7 +40,7 @@ const OTHER_KEYS = setOf(
   "cache partition sort row range object item entry record idempotency dedup dedupe host gpg pgp ssh map storage " +
     "store translation message project foreign primary unique routing lock session state query index lookup file " +
     "data group resource component node parent child first last next start end verify verification websocket kms " +
-    "instrumentation anon search property attribute context config parameter",
+    "site hash instrumentation anon search property attribute context config parameter",
 );
 
 const ENDINGS: [Role, RegExp][] = [
@@ -57,7 +62,9 @@ export function roleOf(name: string): Role | undefined {
   const [last = "", before = ""] = words.toReversed();
   const role = ENDINGS.find(([, ending]) => ending.test(last))?.[0];
   if (!role || words.some((word) => HARMLESS.has(word))) return undefined;
-  if (last === "token" && OTHER_TOKENS.has(before)) return undefined;
+  if ((role === "token" || role === "key") && words.some((word) => PUBLIC.has(word))) return undefined;
+  const isField = OTHER_FIELDS.has(before) && name !== name.toUpperCase();
+  if (last === "token" && (isField || OTHER_TOKENS.has(before))) return undefined;
   if (role !== "key") return role;
   const isSetting = /^[A-Z\d_]+$|^[a-z\d]*(?:[_.-][a-z\d]+)+$/.test(name);
   if (last === "auth") return isSetting || !before ? "key" : undefined;
