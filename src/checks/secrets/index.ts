@@ -40,7 +40,7 @@ function describe({ rule, place, commit: id }: Leak, doubtful: boolean): string 
   const rotate = doubtful ? "If it is real, rotate it" : "Rotate it";
   switch (place) {
     case "head":
-      return `This line holds ${secret}. ${rotate}, read it from the environment instead, and rewrite commit ${commit}: deleting it in a new commit leaves it in the history.`;
+      return `This line holds ${secret}. ${rotate}, read it from the environment with no fallback, and rewrite commit ${commit}: deleting it in a new commit leaves it in the history.`;
     case "history":
       return `Commit ${commit} added ${secret} here. A later commit removed it, but it is still in the history. ${rotate}, and rewrite the commit, for example by squashing the change.`;
     case "message":
