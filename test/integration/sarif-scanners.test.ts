@@ -131,6 +131,15 @@ describe.runIf(has("semgrep") && hasSandbox)("semgrep", () => {
     ]);
   });
 
+  it("does not pass a large file under a command that leaves semgrep's own limit in place", async () => {
+    const recipe = recipes.find(({ name }) => name === "semgrep");
+    const fields = { ...recipe, run: recipe.run.replace("--max-target-bytes 0", "") };
+    const files = { "large.py": `eval(x)\n${"#\n".repeat(500_000)}` };
+    await expect(scanChange(base, files, fields, { sandbox: "bwrap" })).rejects.toThrow(
+      /large.py: It is over semgrep's limit/,
+    );
+  });
+
   it("obeys the base's ignore file, and only warns of an old file that it cannot parse", async () => {
     const files = { "generated/a.py": "eval(x)\n", "a.py": filler };
     expect(await scan("semgrep", { ...base, ".semgrepignore": "generated/\n" }, files)).toEqual([

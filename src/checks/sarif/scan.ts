@@ -7,6 +7,7 @@ import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
 import { readGosecLog } from "./gosec.ts";
 import { parseReport, type ScanReport, UnusableReport } from "./report.ts";
+import { findOversized, withoutDefaultExclusions } from "./semgrep.ts";
 
 const MAX_REPORT_BYTES = 32 * 2 ** 20;
 const MAX_QUOTED_CHARS = 1500;
@@ -38,7 +39,7 @@ export async function scanCommit(
     baseSetup: check.setupFrom === "base",
   });
   if (report) await workspace.remove(report);
-  const result = await workspace.run(check, {
+  const result = await workspace.run(withoutDefaultExclusions(check), {
     timeoutSeconds,
     signal: context.signal,
     maxStdoutBytes: MAX_REPORT_BYTES,
@@ -93,6 +94,8 @@ export async function scanCommit(
       `gosec exited with code ${code}, which stands for a finding or for a failed build. So that the two can be told apart, have it write to \`report\` and add \`-stdout -verbose text 2>&1\`.`,
     );
   }
+  if (changed.length > 0 && parsed.habits.some(({ name }) => name === "semgrep"))
+    scan.notices.push(...(await findOversized(check, context, commit ?? context.change.head, changed)));
   if (report) context.log(result.output);
   context.log(`Results on the ${side} commit: ${scan.alerts.length}\n`);
   return scan;
