@@ -1,6 +1,6 @@
 import { Fault } from "../core/errors.ts";
 import { CHANGE_LIMITS, inMebibytes, tooLarge } from "./change-limits.ts";
-import { queryObjects } from "./object-queries.ts";
+import { listEntries } from "./trees.ts";
 import type { Repository } from "./types.ts";
 
 /**
@@ -66,7 +66,7 @@ export async function findBlobs(
 ): Promise<Map<string, string>> {
   if (paths.length === 0) return new Map();
   const wanted = new Set(paths);
-  const listing = await queryObjects(repository, ["ls-tree", "-r", "-z", commit], signal);
-  const blobs = [...listing.toString().matchAll(/\d+ blob (\w+)\t([^\0]*)\0/g)];
+  const entries = await listEntries(repository, commit, signal);
+  const blobs = entries.map((entry) => /^\d+ blob (\w+)\t(.*)/s.exec(entry) ?? []);
   return new Map(blobs.flatMap(([, id = "", path = ""]) => (wanted.has(path) ? [[id, path]] : [])));
 }

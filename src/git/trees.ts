@@ -25,7 +25,7 @@ export const treeOf = async (repository: Repository, commit: string, signal: Abo
 export async function listEntries(
   repository: Pick<Repository, "gitDir">,
   commit: string,
-  signal: AbortSignal,
+  signal?: AbortSignal,
 ): Promise<string[]> {
   return (await queryObjects(repository, ["ls-tree", "-r", "-z", commit], signal))
     .toString()

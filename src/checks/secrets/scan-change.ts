@@ -69,7 +69,7 @@ async function scanAfresh(change: Change, signal?: AbortSignal): Promise<Scan> {
 
   // The base may have taken in an early commit by a squash. Its secret is then the base's, in a file that the diff lacks.
   const paths = leaks.flatMap(({ place, path }) => (place === "history" && path ? path : []));
-  const onBase = await findBlobs(change.repository, change.base, [...new Set(paths)], signal);
+  const onBase = await findBlobs(change.repository, change.base, paths, signal);
   for await (const { id, content } of readObjects(change.repository, onBase, signal)) await scan(id, content);
   const old = new Set(secretsIn(...onBase.keys()).map(({ value }) => value));
   return {
