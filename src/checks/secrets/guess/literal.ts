@@ -12,18 +12,16 @@ const END = /^[\s"'`\\)\]}<,;]?$/;
 export interface Literal {
   value: string;
   index: number;
-  /** For a value with no quotes, the character after it. It is empty at the end of the text. */
-  next?: string;
+  isQuoted: boolean;
 }
 
 /** Reads the string that starts at an index. No secret here holds a space. */
 export function readLiteral(text: string, at: number, mayLackQuotes: boolean): Literal | undefined {
   QUOTED.lastIndex = UNQUOTED.lastIndex = at;
   const quoted = QUOTED.exec(text)?.indices?.groups?.value;
-  if (quoted) return { value: text.slice(...quoted), index: quoted[0] };
+  if (quoted) return { value: text.slice(...quoted), index: quoted[0], isQuoted: true };
   const value = mayLackQuotes ? UNQUOTED.exec(text)?.[0] : undefined;
-  const next = text.charAt(UNQUOTED.lastIndex);
-  if (!value || !END.test(next)) return undefined;
+  if (!value || !END.test(text.charAt(UNQUOTED.lastIndex))) return undefined;
   // In a URL's query or a shell line, what comes next ends the value.
-  return { value: value.replace(/&(?:&|amp$|[\w-]+=).*/, ""), index: at, next };
+  return { value: value.replace(/&(?:&|amp$|[\w-]+=).*/, ""), index: at, isQuoted: false };
 }

@@ -13,7 +13,7 @@ const OPERATOR = String.raw`(?:[=!]==?|[:?]=|=>|(?:\|\||\?\?)=|<-|=|:(?!-)|\bto\
 /** A value on the next line is indented. YAML's blocks and a shell's continued lines say so first. */
 const NEXT_LINE = String.raw`(?:(?:[(\\]|[|>][-+]?)?${GAP}\r?\n[ \t]{1,60})?`;
 /** As in `SecretStr(` or `[]byte(`, and `getenv("NAME", `. */
-const WRAPPER = String.raw`(?:(?:new )?[\w.:&[\]]{1,50}\(${SPACE}(?:["'][\w.-]{1,60}["'],${SPACE})?|ConvertTo-SecureString (?:-String )?)`;
+const WRAPPER = String.raw`(?:new )?[\w.:&[\]]{1,50}\(${SPACE}(?:["'][\w.-]{1,60}["'],${SPACE})?`;
 const ATTRIBUTES = String.raw`(?: (?!value=)[\w:-]{1,30}="[^"]{0,60}"){0,3}`;
 const VALUE_WORD = String.raw`(?:(?:[pP]arameter|default|current)?[vV]alue|[dD]efault|string|secret-string|body)`;
 const OTHERWISE = String.raw`(?:\|\||\?[?:]|or |\{|\| ?default\(|\.(?:unwrap_or|orElse|getOrElse|or)\w*\((?:\|_?\|)?)`;
@@ -98,11 +98,11 @@ function readValues(text: string, start: number, nameEnd: number): Candidate[] {
     pattern.lastIndex = end;
     const literal = pattern.test(text) && readLiteral(text, pattern.lastIndex, mayLackQuotes);
     if (!literal) return [];
-    const { value, index, next } = literal;
+    const { value, index, isQuoted } = literal;
     // As in `#define initSecret initSecret_sse2`.
     if (name.length > 8 && value.includes(name)) return [];
-    if (next !== undefined && /^[\da-f]{40}$/.test(value) && isInListItem(text, start)) return [];
-    const after = next === undefined ? "" : text.slice(index + value.length, index + value.length + 2);
+    if (!isQuoted && /^[\da-f]{40}$/.test(value) && isInListItem(text, start)) return [];
+    const after = isQuoted ? "" : text.slice(index + value.length, index + value.length + 2);
     const isInSentence = /^ [a-z]/.test(after) && text.slice(end, index) === " " && !name.startsWith("-");
     return { value, index, role, mayBeCode: isInSentence || (!isSetting && /^(?:[,;)\]}]|<\w)/.test(after)) };
   });
