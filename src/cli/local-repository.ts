@@ -5,7 +5,7 @@ import { askGit, git, type GitCall } from "../git/git.ts";
 import { complaintOf } from "../git/remote.ts";
 import { ProgramError } from "../process/program.ts";
 
-/** The user's own repository. It is only ever asked questions. */
+/** The user's own repository. Its index, its refs and its files are never changed. */
 export class LocalRepository {
   /** The top of the working tree, or the repository itself if it is bare. */
   readonly path: string;
@@ -44,6 +44,11 @@ export class LocalRepository {
     return askGit(["--no-optional-locks", ...args], this.#call);
   }
 
+  /** Git's output. Throws a ProgramError if git fails. */
+  git(args: string[], call: GitCall = {}): Promise<Buffer> {
+    return git(args, { ...this.#call, ...call, env: { ...this.#call.env, ...call.env } });
+  }
+
   commitOf(ref: string): Promise<string | null> {
     return this.ask("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
   }
@@ -51,7 +56,7 @@ export class LocalRepository {
   /** A file as a commit has it, untrimmed, so that line numbers hold. */
   async read(commit: string, path: string): Promise<string | null> {
     try {
-      return String(await git(["cat-file", "blob", `${commit}:${path}`], this.#call));
+      return String(await this.git(["cat-file", "blob", `${commit}:${path}`]));
     } catch (error) {
       if (!(error instanceof ProgramError)) throw error;
       // A file that a partial clone could not fetch must not pass for one that does not exist.

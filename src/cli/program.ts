@@ -35,6 +35,7 @@ add("run", "gate one local change", async () => (await import("./run/index.ts"))
   .option("--repo <path>", "the repository (default: this one)")
   .option("--base <ref>", "what to compare with (default: the default branch)")
   .option("--head <ref>", "the commit to judge (default: HEAD)")
+  .addOption(new Option("--worktree", "judge uncommitted work too, untracked files included").conflicts("head"))
   .option("--config <file>", "the policy (default: the base's gatefleet.yaml)")
   .option("--again", "judge a commit again that was rejected or held, and reuse no earlier run")
   .option("--quiet", "do not show what the checks print");
@@ -43,9 +44,21 @@ add(
   "take a faulty change through both gates and land two that clash, killing workers",
   async () => (await import("./demo/index.ts")).demo,
 );
-add("init", "write a gatefleet.yaml that fits this repository", async () => (await import("./init.ts")).init)
+add("init", "write a gatefleet.yaml that fits this repository", async () => (await import("./init/index.ts")).init)
   .option("--repo <path>", "the repository (default: this one)")
-  .option("--force", "replace an existing gatefleet.yaml");
+  .addOption(
+    new Option("--agent <name>", "also add the hook, the MCP server and a skill").choices(["claude", "codex"]),
+  )
+  .option("--force", "replace an existing gatefleet.yaml, and the skill");
+add(
+  "hook",
+  "judge the working tree when a coding agent wants to stop",
+  async () => (await import("./hook/index.ts")).hook,
+);
+add("mcp", "serve a coding agent's tools on stdio", async () => (await import("./mcp.ts")).mcp).option(
+  "--repo <path>",
+  "the repository that `check` judges (default: this one)",
+);
 add(
   "doctor",
   "check Node, git, Postgres, the sandbox and each policy's tools",
@@ -105,7 +118,8 @@ add(
 )
   .requiredOption("--head <ref>", "the branch, tag or commit to judge")
   .option("--base <ref>", "what to compare with (default: the policy's base)")
-  .option("--description <text>", "what the change is meant to do, for reviewers and the agent");
+  .option("--description <text>", "what the change is meant to do, for reviewers and the agent")
+  .option("--metadata <json>", "an object of your own, which comes back with the task");
 add(
   "wait <project> <task>",
   "wait until the task needs its caller",

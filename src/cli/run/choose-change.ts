@@ -7,6 +7,12 @@ export interface Head {
   commit: string;
   /** The branch that names it, if one does. */
   branch: string | null;
+  /** Set if the commit stands for the working tree. */
+  worktree?: {
+    checkedOut: string;
+    /** The commit at which the work began. It is the base of a branch that has no other. */
+    since: string;
+  };
 }
 
 export interface Base {
@@ -15,6 +21,8 @@ export interface Base {
   tip: string;
   mergeBase: string;
 }
+
+export class NothingToJudge extends GatefleetError {}
 
 const invalid = (message: string) => new GatefleetError("invalid", message);
 
@@ -72,6 +80,11 @@ export async function branchBase(repository: LocalRepository, head: Head, branch
   const upstream = tracked || (onOrigin && `origin/${branch}`);
   if (!upstream) {
     if (head.branch !== branch) return exactBase(repository, head, branch);
+    if (head.worktree) {
+      const start = await repository.ask("merge-base", head.worktree.since, head.commit);
+      const tip = start ?? head.worktree.checkedOut;
+      return { name: branch, tip, mergeBase: tip };
+    }
     throw invalid(
       `${branch} has no upstream to compare with. To judge its last commit, run \`gatefleet run --base HEAD~1\`.`,
     );
@@ -97,7 +110,11 @@ export async function requireDiff(
   if (new Set(trees?.split("\n")).size > 1) return;
   const name = head.branch ?? shortCommit(head.commit);
   const advice = dirty
-    ? "Only commits are judged: commit your edits, then run `gatefleet run` again."
-    : `To judge its last commit, run \`gatefleet run --base ${name}~1 --head ${name}\`.`;
-  throw invalid(`There is nothing to judge: ${name} has no diff against ${base.name}. ${advice}`);
+    ? " To judge your edits, commit them or run `gatefleet run --worktree`."
+    : ` To judge its last commit, run \`gatefleet run --base ${name}~1 --head ${name}\`.`;
+  const [what, next] = head.worktree ? ["the working tree", ""] : [name, advice];
+  throw new NothingToJudge(
+    "invalid",
+    `There is nothing to judge: ${what} has no diff against ${base.name}.${next}`,
+  );
 }

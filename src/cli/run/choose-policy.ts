@@ -1,10 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { GatefleetError } from "../../core/errors.ts";
-import { GATES } from "../../core/gates.ts";
 import { parsePolicyText } from "../../core/policy/parse.ts";
 import type { Policy } from "../../core/policy/policy.ts";
-import { detectPolicy } from "../detect-policy/index.ts";
 import type { Tree } from "../detect-policy/stack.ts";
 import type { LocalRepository } from "../local-repository.ts";
 import { POLICY_FILE, readPolicyFile } from "../policy-file.ts";
@@ -28,11 +26,15 @@ export async function choosePolicy(repository: LocalRepository, head: Head, base
     };
   }
   const path = join(repository.path, POLICY_FILE);
-  if (existsSync(path) && (await repository.ask("status", "--porcelain", "--ignored", "--", POLICY_FILE))) {
+  // When the working tree is the change, an uncommitted policy is part of it.
+  const isApart = !head.worktree && existsSync(path);
+  if (isApart && (await repository.ask("status", "--porcelain", "--ignored", "--", POLICY_FILE))) {
     return { policy: await readPolicyFile(path), from: `the uncommitted ${POLICY_FILE}` };
   }
 
-  const own = existsSync(path) ? `. The change's own ${POLICY_FILE} counts only with --config` : "";
+  const when = head.worktree ? `once it is committed on ${base.name}` : "only with --config";
+  const own = existsSync(path) ? `. The change's own ${POLICY_FILE} counts ${when}` : "";
+  const { detectPolicy } = await import("../detect-policy/index.ts");
   const detected = await detectPolicy(...(await readTrees(repository, head, base)));
   if (!detected) {
     const advice = `Run \`gatefleet init\` and put your test command in the ${POLICY_FILE} that it writes`;
@@ -71,20 +73,4 @@ async function readTrees(repository: LocalRepository, head: Head, base: Base): P
       read: (path) => read(touched.has(path) ? head.commit : base.tip, path),
     },
   ];
-}
-
-/** A local run tells nobody else, and has no engine behind it. */
-export function forRun(policy: Policy): Policy {
-  const foreign = GATES.flatMap((gate) => policy[gate]).find(
-    ({ type }) => type === "custom" || type === "external",
-  );
-  if (foreign) {
-    const why = `Check "${foreign.name}" is ${foreign.type}, so only a fleet can run it.`;
-    throw new GatefleetError(
-      "invalid",
-      `${why} Give \`gatefleet run\` a policy without it, through --config.`,
-    );
-  }
-  const agent = policy.agent.type === "command" ? policy.agent : { type: "external" as const };
-  return { ...policy, agent, notify: [], forge: undefined, concurrency: undefined };
 }

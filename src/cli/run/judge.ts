@@ -1,25 +1,50 @@
 import type { App } from "../../app.ts";
+import type { Config } from "../../config.ts";
 import { GatefleetError } from "../../core/errors.ts";
 import { keyOf } from "../../core/names.ts";
+import type { Rules } from "../../core/task.ts";
 import { needsCaller, type TaskView } from "../../core/task-view.ts";
 import { retry } from "../../operations/actions.ts";
 import { applySubmission, pinRevision } from "../../operations/submit.ts";
 import { viewOfRecord } from "../../operations/tasks.ts";
 import { wait } from "../../operations/wait.ts";
-import { saveProject } from "../../store/rules.ts";
-import { operator } from "../open.ts";
+import { makeRules, saveProject } from "../../store/rules.ts";
+import { operator, withApp } from "../open.ts";
 import { type Options, remark } from "../output.ts";
 import { Progress } from "../progress.ts";
-import type { RunRequest } from "./lock-task.ts";
+import { withLockedTask } from "./lock-task.ts";
+import type { RunRequest } from "./request.ts";
 
-/** Submits the request, executes its task in this process, and returns the task once it needs its caller. */
-export async function judge(
-  app: App,
+export type JudgeOptions = Options & { again?: boolean; quiet?: boolean };
+
+/** Judges the request in this process, on the embedded database. Returns the task once it needs its caller. */
+export function judge(
   request: RunRequest,
-  options: Options & { again?: boolean; quiet?: boolean },
+  config: Config,
+  options: JudgeOptions,
   signal: AbortSignal,
 ): Promise<TaskView> {
-  const { key, rules, baseName, ...change } = request;
+  const onWait = () => remark(options, "Waiting for another `gatefleet run` of the same change and policy.");
+  const rules = makeRules(request.repo, request.policy);
+  return withApp(
+    (app) =>
+      withLockedTask(app.store, request, { signal, onWait }, (key) =>
+        execute(app, { ...request, key, rules }, options, signal),
+      ),
+    { ...config, databaseUrl: undefined },
+  );
+}
+
+type LockedRequest = RunRequest & { rules: Rules };
+
+async function execute(
+  app: App,
+  request: LockedRequest,
+  options: JudgeOptions,
+  signal: AbortSignal,
+): Promise<TaskView> {
+  const { key, rules, baseName, head, base, description } = request;
+  const change = { head, base, description };
   // The tip is pinned by its id, since the policy was read there and the name may have moved since.
   const pin = async () => ({ ...(await pinRevision(app, rules, change, signal)), baseBranch: baseName });
   const caller = operator();
@@ -66,7 +91,7 @@ export async function judge(
 }
 
 /** Reads the task, and throws unless it still judges the request. `submit` can reach it despite the locks. */
-async function readOwnTask({ store }: App, { key, head, base, rules }: RunRequest) {
+async function readOwnTask({ store }: App, { key, head, base, rules }: LockedRequest) {
   const record = await store.readRecord(key);
   const { task } = record;
   // The head and the merge base may have moved on to a command agent's fix, so compare what was submitted.

@@ -1,25 +1,12 @@
-import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { sql } from "drizzle-orm";
 import { param, statement } from "../../../db/statement.ts";
 import { keyOf, type TaskKey } from "../../core/names.ts";
-import type { Rules } from "../../core/task.ts";
 import type { Store } from "../../store/store.ts";
+import { digestOf, type RunRequest } from "./request.ts";
 
 const POLL_MS = 100;
 const QUERY_TIMEOUT_MS = 10_000;
-
-/** What one `run` asks for. Its verdict must be for exactly this head, base and policy. */
-export interface RunRequest {
-  /** The task that it would like to use. */
-  key: TaskKey;
-  rules: Rules;
-  head: string;
-  /** The base's tip, and what people call it. */
-  base: string;
-  baseName: string;
-  description: string | undefined;
-}
 
 const tryAdvisoryLock = statement<{ name: string }, { locked: boolean }>(
   () => sql`select pg_try_advisory_lock(hashtextextended('gatefleet run ' || ${param("name")}, 0)) as locked`,
@@ -32,12 +19,12 @@ const tryAdvisoryLock = statement<{ name: string }, { locked: boolean }>(
  */
 export async function withLockedTask<Result>(
   store: Store,
-  { key, head, base, baseName, rules }: RunRequest,
+  request: RunRequest,
   { signal, onWait }: { signal: AbortSignal; onWait: () => void },
   use: (key: TaskKey) => Promise<Result>,
 ): Promise<Result> {
-  const digest = hash("sha256", JSON.stringify([head, base, baseName, rules.id])).slice(0, 12);
-  const own = { ...key, taskId: `${key.taskId}-${digest}` };
+  const { key } = request;
+  const own = { ...key, taskId: `${key.taskId}-${digestOf(request)}` };
   const session = await store.db.openSession(QUERY_TIMEOUT_MS);
   const tryLock = async (task: TaskKey) => (await tryAdvisoryLock(session, { name: keyOf(task) }))[0]?.locked;
   try {
