@@ -1,6 +1,9 @@
 import { z } from "zod";
 import { type CheckResult, findingSchema, isError, placeOf } from "./findings.ts";
 import { GATE_NAMES, type Gate, gateSchema } from "./gates.ts";
+import { shownMetadataSchema } from "./metadata.ts";
+import { promptFor } from "./prompt.ts";
+import type { Task } from "./task.ts";
 import { FAILS_ON_BASE } from "./test-runs/base-failures.ts";
 import { clip, firstLine, plural } from "./text.ts";
 
@@ -28,8 +31,25 @@ export const correctionSchema = z.object({
   reproduce: z.string().nullable(),
   /** How many more corrections this gate may send. */
   remaining: z.number(),
+  /** The task, the diagnosis, the earlier rejections and the rules, as one text for a model. */
+  prompt: z.string(),
+  /** The task's metadata as it stands now. */
+  metadata: shownMetadataSchema,
 });
 export type Correction = z.infer<typeof correctionSchema>;
+
+/** What a task keeps of its correction. The rest follows from the task. */
+export type StoredCorrection = Omit<Correction, "prompt" | "metadata">;
+
+/** The correction of the task's round, as it is shown and delivered. */
+export function correctionOf({ state, roundState }: Pick<Task, "state" | "roundState">): Correction | null {
+  const { correction } = roundState;
+  if (!correction) return null;
+  const { id, description, diagnosis, remaining } = correction;
+  const earlier = state.rejections?.filter((rejection) => rejection.id !== id) ?? [];
+  const prompt = promptFor({ description, diagnosis, earlier, remaining });
+  return { ...correction, prompt, metadata: state.metadata ?? null };
+}
 
 export type Diagnosis = Pick<Correction, "reason" | "diagnosis" | "findings" | "reproduce" | "baseTip">;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { correctionSchema } from "./correction.ts";
+import { correctionOf, correctionSchema } from "./correction.ts";
 import { type TaskEvent, verdictFields } from "./events.ts";
 import { checkResultSchema, taskConcernSchema } from "./findings.ts";
 import { GATE_NAMES, gateSchema } from "./gates.ts";
@@ -121,7 +121,7 @@ export function viewOf(
   task: Task,
   { policy, verdicts, submissionPending, latestRulesId }: Surroundings,
 ): TaskView {
-  const { correction, approval, results } = task.roundState;
+  const { approval, results } = task.roundState;
   // A spread with this many fields after it was the costliest line of a busy fleet.
   return Object.assign(summaryOfTask(task, latestRulesId), {
     base: task.base,
@@ -135,7 +135,7 @@ export function viewOf(
     landedAs: task.roundState.landedAs ?? null,
     conflicts: task.state.conflicts ?? 0,
     blocked: task.blockedOrigin && { origin: task.blockedOrigin, reason: task.blockedReason ?? "" },
-    correction: (task.status !== "cancelled" && correction) || null,
+    correction: task.status === "cancelled" ? null : correctionOf(task),
     approval: approval ?? null,
     checks: results ?? [],
     verdicts,

@@ -1,6 +1,7 @@
-import type { Correction } from "./correction.ts";
+import type { StoredCorrection } from "./correction.ts";
 import type { CheckResult, Judgement, TaskConcern } from "./findings.ts";
 import type { Gate } from "./gates.ts";
+import type { Metadata } from "./metadata.ts";
 import type { ModelWait } from "./model-limit.ts";
 import type { TaskKey } from "./names.ts";
 import type { Policy } from "./policy/policy.ts";
@@ -72,7 +73,7 @@ export interface RoundState {
   answers?: Answer[];
   /** Why a reviewer last had to wait for its model, and when it gives up. The model's next reply clears it. */
   modelWait?: ModelWait & { deadline: string };
-  correction?: Correction;
+  correction?: StoredCorrection;
   /** The command agent's commit, recorded before it is pushed. */
   fix?: string;
   delivered?: boolean;
@@ -143,6 +144,10 @@ export interface TaskState {
   waivers?: Waiver[];
   /** Set if the task judges one. It then has no agent and no other commit, and only the forge lands it. */
   mergeGroup?: MergeGroup;
+  /** The latest corrections, oldest first and the present one included, for the prompts of later ones. */
+  rejections?: Pick<StoredCorrection, "id" | "head" | "reason">[];
+  /** From the latest submission that gave any. */
+  metadata?: Metadata;
 }
 
 /** A row of `engine.tasks`. Times are ISO strings from the database's clock. */

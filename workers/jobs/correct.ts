@@ -1,5 +1,6 @@
 import { sendWebhook } from "../../src/agents/webhook.ts";
 import { customContextOf, WIND_DOWN_MS } from "../../src/checks/scope.ts";
+import { correctionOf } from "../../src/core/correction.ts";
 import { Fault, GatefleetError, messageOf } from "../../src/core/errors.ts";
 import type { Report } from "../../src/core/machine/inputs.ts";
 import { agentOf } from "../../src/core/task.ts";
@@ -19,7 +20,7 @@ export async function deliverCorrection(attempt: Attempt): Promise<Report> {
   const { job, claim } = attempt;
   const { task, rules } = claim;
   const agent = agentOf(task, rules.policy);
-  const { correction } = task.roundState;
+  const correction = correctionOf(task);
   if (!correction) throw new Fault("The task awaits a correction, but holds none.");
 
   // An external agent reads the correction from the task, so there is nothing to send.

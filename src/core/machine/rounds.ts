@@ -63,8 +63,10 @@ export function submit(draft: Draft, input: Submit): void {
     draft.block(cap.gate, "policy", cap.reason);
   if (!kept) task.source = source;
   task.description = description ?? task.description;
-  if (source === "run") resetCounts(draft);
-  else if (task.blockedOrigin === "policy") {
+  if (source === "run") {
+    resetCounts(draft);
+    task.state = { ...task.state, rejections: undefined };
+  } else if (task.blockedOrigin === "policy") {
     if (isOtherChange(task, revision, rules)) draft.updateRound({ unjudged: true });
     bind(draft, revision, rules);
     return draft.record("recorded", { by });

@@ -5,6 +5,7 @@ import type { CheckResult } from "../findings.ts";
 import { CHANGE_CHECK, judgeGate, MERGE_CONFLICT } from "../gate-plan.ts";
 import { GATE_NAMES, type Gate } from "../gates.ts";
 import { needsTree } from "../policy/policy.ts";
+import { MAX_EARLIER } from "../prompt.ts";
 import { agentOf, type Waiver } from "../task.ts";
 import { plural } from "../text.ts";
 import type { Draft } from "./draft.ts";
@@ -113,6 +114,9 @@ export function correct(draft: Draft, gate: Gate, words: Diagnosis, remaining: n
   draft.updateRound({
     correction: { id, projectId, taskId, head, base, description, gate, ...words, remaining },
   });
+  const { state } = draft.task;
+  const earlier = state.rejections?.slice(-MAX_EARLIER) ?? [];
+  draft.task.state = { ...state, rejections: [...earlier, { id, head, reason: words.reason }] };
   draft.record("correction", { id, reason: words.reason, remaining }, gate);
   sendCorrection(draft, gate);
 }
