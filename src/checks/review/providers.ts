@@ -10,7 +10,11 @@ export const PROVIDER_OPTIONS: ProviderOptions = { openai: { store: false } };
 /** A redirect would take the key and the code to a host that the policy does not name. */
 const fetchOnce: typeof fetch = (url, init) => fetch(url, { ...init, redirect: "manual" });
 
-export async function openModel({ check, apiKey, log }: Review) {
+export async function openModel({
+  check,
+  apiKey,
+  log,
+}: Review): Promise<ReturnType<typeof wrapLanguageModel>> {
   return wrapLanguageModel({
     model: await loadModel(check.model, apiKey),
     middleware: {
