@@ -1,7 +1,5 @@
-import { createRequire } from "node:module";
 import { Command, Option } from "commander";
-
-const { version } = createRequire(import.meta.url)("gatefleet/package.json") as { version: string };
+import { version } from "./version.ts";
 
 export const program = new Command("gatefleet")
   .description("Crash-proof review gates for changes written by coding agents.")
@@ -35,7 +33,9 @@ add("run", "gate one local change", async () => (await import("./run/index.ts"))
   .option("--repo <path>", "the repository (default: this one)")
   .option("--base <ref>", "what to compare with (default: the default branch)")
   .option("--head <ref>", "the commit to judge (default: HEAD)")
-  .addOption(new Option("--worktree", "judge uncommitted work too, untracked files included").conflicts("head"))
+  .addOption(
+    new Option("--worktree", "judge uncommitted work too, untracked files included").conflicts("head"),
+  )
   .option("--config <file>", "the policy (default: the base's gatefleet.yaml)")
   .option("--again", "judge a commit again that was rejected or held, and reuse no earlier run")
   .option("--quiet", "do not show what the checks print");
@@ -44,16 +44,23 @@ add(
   "take a faulty change through both gates and land two that clash, killing workers",
   async () => (await import("./demo/index.ts")).demo,
 );
-add("init", "write a gatefleet.yaml that fits this repository", async () => (await import("./init/index.ts")).init)
+add(
+  "init",
+  "write a gatefleet.yaml that fits this repository",
+  async () => (await import("./init/index.ts")).init,
+)
   .option("--repo <path>", "the repository (default: this one)")
   .addOption(
-    new Option("--agent <name>", "also add the hook, the MCP server and a skill").choices(["claude", "codex"]),
+    new Option("--agent <name>", "also add the hook, the MCP server and a skill").choices([
+      "claude",
+      "codex",
+    ]),
   )
   .option("--force", "replace an existing gatefleet.yaml, and the skill");
 add(
   "hook",
   "judge the working tree when a coding agent wants to stop",
-  async () => (await import("./hook/index.ts")).hook,
+  async () => (await import("./hook.ts")).hook,
 );
 add("mcp", "serve a coding agent's tools on stdio", async () => (await import("./mcp.ts")).mcp).option(
   "--repo <path>",

@@ -13,6 +13,7 @@ const BENCHMARKS = [
   "backlog",
   "interfaces",
   "commands",
+  "hook",
   "large",
   "history",
 ];

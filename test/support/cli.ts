@@ -16,12 +16,13 @@ export function environment(env = {}) {
 }
 
 /** A real Node process. It is killed when the test ends, if it is still there. */
-export function startProcess(args, { env, ...options } = {}) {
+export function startProcess(args, { env, input, ...options } = {}) {
   const child = spawn(process.execPath, args, {
     env: environment(env),
-    stdio: ["ignore", "pipe", "pipe"],
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     ...options,
   });
+  if (input !== undefined) child.stdin.end(input);
   const started = { child, stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (started.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (started.stderr += text));

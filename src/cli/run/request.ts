@@ -36,7 +36,7 @@ export const digestOf = ({ head, base, baseName, repo, policy }: RunRequest): st
 export const refsSchema = z.object({ head: refSchema.default("HEAD"), base: refSchema.optional() });
 
 /** The working tree as a commit. `since` is the commit at which the work began, if that is known. */
-export async function workingTreeHead(repository: LocalRepository, since?: string): Promise<Head> {
+export async function workingTreeHead(repository: LocalRepository, since?: string): Promise<Required<Head>> {
   const { commit, branch } = await chooseHead(repository, "HEAD");
   const snapshot = await snapshotWorkingTree(repository, commit);
   return { commit: snapshot, branch, worktree: { checkedOut: commit, since: since ?? commit } };
@@ -87,7 +87,9 @@ export async function makeRequest(
       `Judging ${head.worktree ? "the working tree of " : ""}${what} against ${base.name}.`,
       `Policy: ${from}.`,
       ...guessed.map((line) => `  ${line}`),
-      ...(dirty ? ["Uncommitted edits are left out: only the commit is judged. --worktree judges them."] : []),
+      ...(dirty
+        ? ["Uncommitted edits are left out: only the commit is judged. --worktree judges them."]
+        : []),
     ],
   };
 }
