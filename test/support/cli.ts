@@ -16,12 +16,16 @@ export function environment(env = {}) {
 }
 
 /** A real Node process. It is killed when the test ends, if it is still there. */
-export function startProcess(args, { env, ...options } = {}) {
-  const child = spawn(process.execPath, args, {
-    env: environment(env),
-    stdio: ["ignore", "pipe", "pipe"],
+export const startProcess = (args, { env, ...options } = {}) =>
+  startProgram([process.execPath, ...args], { env: environment(env), ...options });
+
+/** The same for any command line, with exactly the variables in `env`. `input` is its stdin. */
+export function startProgram([program, ...args], { input, ...options }) {
+  const child = spawn(program, args, {
+    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
     ...options,
   });
+  if (input !== undefined) child.stdin.end(input);
   const started = { child, stdout: "", stderr: "" };
   child.stdout.setEncoding("utf8").on("data", (text) => (started.stdout += text));
   child.stderr.setEncoding("utf8").on("data", (text) => (started.stderr += text));

@@ -65,15 +65,16 @@ export function allowAtOnce(most, replyMs, script) {
  *
  * A reply is { text?, thinking?, calls?, cutOff?, refusal?, usage?: { input, output, cached? } | null }, `failWith(…)`, { drop: true } to
  * cut the connection, or { raw } for a body of status 200. Each reply reports 110 tokens by default.
+ * It is streamed if the request asks for that. `listener` is a listening socket to serve instead of a new one.
  */
-export async function startFakeModel(script = [approve()], onEnd = onTestFinished) {
+export async function startFakeModel(script = [approve()], onEnd = onTestFinished, listener) {
   const requests = [];
   const next = async (request) =>
     Array.isArray(script) ? script[Math.min(request.number, script.length - 1)] : script(request);
 
   async function answer(incoming) {
     const provider = Object.keys(PROTOCOLS).find((name) =>
-      new RegExp(`^${PROTOCOLS[name].base}${PROTOCOLS[name].path}$`).test(incoming.url),
+      new RegExp(`^${PROTOCOLS[name].base}${PROTOCOLS[name].path}(\\?.*)?$`).test(incoming.url),
     );
     if (!provider) return { status: 404, raw: "Not found" };
     const protocol = PROTOCOLS[provider];
@@ -99,7 +100,11 @@ export async function startFakeModel(script = [approve()], onEnd = onTestFinishe
     const payload = reply.status
       ? protocol.error(reply)
       : protocol.reply({ calls: [], usage: { input: 100, output: 10 }, ...reply }, request.number, body);
-    return { ...reply, raw: JSON.stringify(payload) };
+    if (reply.status || !body.stream) return { ...reply, raw: JSON.stringify(payload) };
+    const events = protocol
+      .stream(payload)
+      .map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
+    return { headers: { "content-type": "text/event-stream" }, raw: events.join("") };
   }
 
   const server = createServer((incoming, response) => {
@@ -111,7 +116,7 @@ export async function startFakeModel(script = [approve()], onEnd = onTestFinishe
       (error) => response.writeHead(400).end(JSON.stringify({ error: { message: String(error) } })),
     );
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(listener ?? { port: 0, host: "127.0.0.1" }), "listening");
   onEnd(() => server.close().closeAllConnections());
 
   const origin = `http://127.0.0.1:${server.address().port}`;

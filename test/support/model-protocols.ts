@@ -2,10 +2,17 @@ import { hash } from "node:crypto";
 
 // The wire protocols of the fake model, by the provider that speaks each. `read` gives messages as
 // { role, texts, callIds, results }, and `objection` is the message of the 400 that the real service would send.
+// `stream` cuts a whole reply into the events that carry it.
 
 const bearer = (headers) => headers.authorization?.replace(/^Bearer /, "");
 const asText = (input) => (typeof input === "string" ? input : JSON.stringify(input));
 const asObject = (input) => (typeof input === "string" ? {} : input);
+const asBlocks = (content = []) =>
+  typeof content === "string" ? [{ type: "text", text: content }] : content;
+const joinTexts = (content) =>
+  asBlocks(content)
+    .flatMap(({ text }) => text ?? [])
+    .join("\n");
 const openAiError = ({ message, code = null }) => ({ error: { message, type: code ?? "api_error", code } });
 
 /** Claude's thinking is bound to all that came before it. Cache marks are no part of that. */
@@ -22,20 +29,25 @@ const anthropic = {
   path: "/messages",
   keyOf: (headers) => headers["x-api-key"] ?? "",
   read: (body) => ({
-    system: (body.system ?? []).map(({ text }) => text).join("\n"),
+    system: joinTexts(body.system),
     messages: body.messages.map(({ role, content }) => {
-      const blocks = (type) => content.filter((block) => block.type === type);
+      const blocks = (type) => asBlocks(content).filter((block) => block.type === type);
       return {
         role,
         texts: blocks("text").map(({ text }) => text),
         callIds: blocks("tool_use").map(({ id }) => id),
-        results: blocks("tool_result").map((block) => ({ id: block.tool_use_id, text: block.content })),
+        results: blocks("tool_result").map((block) => ({
+          id: block.tool_use_id,
+          text: joinTexts(block.content),
+        })),
       };
     }),
   }),
   objection: (body) =>
     body.messages.some(({ content }, index) =>
-      content.some(({ type, signature }) => type === "thinking" && signature !== signatureOf(body, index)),
+      asBlocks(content).some(
+        ({ type, signature }) => type === "thinking" && signature !== signatureOf(body, index),
+      ),
     ) && "The block is bound to a different conversation",
   reply: ({ text, thinking, calls, cutOff, refusal, usage }, number, body) => ({
     type: "message",
@@ -59,7 +71,23 @@ const anthropic = {
       cache_read_input_tokens: usage?.cached,
     },
   }),
-  error: ({ message }) => ({ type: "error", error: { type: "api_error", message } }),
+  stream: ({ content, stop_reason, ...message }) => [
+    { type: "message_start", message: { ...message, content: [], stop_reason: null } },
+    ...content.flatMap((block, index) => {
+      const [empty, delta] =
+        block.type === "tool_use"
+          ? [{ input: {} }, { type: "input_json_delta", partial_json: JSON.stringify(block.input) }]
+          : [{ [block.type]: "" }, { type: `${block.type}_delta`, [block.type]: block[block.type] }];
+      return [
+        { type: "content_block_start", index, content_block: { ...block, ...empty } },
+        { type: "content_block_delta", index, delta },
+        { type: "content_block_stop", index },
+      ];
+    }),
+    { type: "message_delta", delta: { stop_reason }, usage: message.usage },
+    { type: "message_stop" },
+  ],
+  error: ({ message, code = "api_error" }) => ({ type: "error", error: { type: code, message } }),
 };
 
 /** Chat completions. Services differ in the field for their `reasoning`, and in what they add to a call. */
@@ -162,17 +190,18 @@ const openai = {
   base: "/openai/v1",
   path: "/responses",
   keyOf: (headers) => bearer(headers) ?? "",
-  read({ input: [system, ...items] }) {
+  read({ instructions, input }) {
+    const [system, ...items] = instructions ? [{ content: instructions }, ...input] : input;
     const messages = [];
     for (const { type, role: given, content = [], call_id: id, output } of items) {
       const role = given ?? (type === "function_call_output" ? "tool" : "assistant");
       if (messages.at(-1)?.role !== role) messages.push({ role, texts: [], callIds: [], results: [] });
       const { texts, callIds, results } = messages.at(-1);
-      texts.push(...(typeof content === "string" ? [content] : content.map(({ text }) => text)));
+      texts.push(...asBlocks(content).map(({ text }) => text));
       if (type === "function_call") callIds.push(id);
-      if (type === "function_call_output") results.push({ id, text: output });
+      if (type === "function_call_output") results.push({ id, text: joinTexts(output) });
     }
-    return { system: system.content, messages };
+    return { system: joinTexts(system.content), messages };
   },
   objection: (body) =>
     ("max_tokens" in body && "Unsupported parameter: 'max_tokens'") ||
@@ -194,8 +223,9 @@ const openai = {
         ...((refusal ?? text)
           ? [{ type: "message", role: "assistant", id: `msg_${number}`, content: [said] }]
           : []),
-        ...calls.map(({ name, input }, index) => ({
+        ...calls.map(({ name, namespace, input }, index) => ({
           type: "function_call",
+          namespace,
           id: `fc_${number}_${index}`,
           call_id: `call_${number}_${index}`,
           name,
@@ -203,9 +233,22 @@ const openai = {
         })),
       ],
       incomplete_details: cutOff ? { reason: "max_output_tokens" } : null,
-      usage: { input_tokens: usage.input, output_tokens: usage.output },
+      usage: {
+        input_tokens: usage.input,
+        output_tokens: usage.output,
+        total_tokens: usage.input + usage.output,
+      },
     };
   },
+  stream: (response) => [
+    { type: "response.created", response: { ...response, output: [] } },
+    ...response.output.map((item, output_index) => ({
+      type: "response.output_item.done",
+      output_index,
+      item,
+    })),
+    { type: "response.completed", response },
+  ],
   error: openAiError,
 };
 

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 
 /** CI installs every program, so there a missing one fails its tests instead of skipping them. */
-const required = process.env.CI === "true";
+export const required = process.env.CI === "true";
 
 export function has(program) {
   return required || spawnSync("sh", ["-c", 'command -v "$0"', program]).status === 0;
