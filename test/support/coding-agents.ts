@@ -13,8 +13,13 @@ export const say = (text) => ({ text });
 /** A reply that runs a shell line, with the tool that the asking CLI has for it. */
 export const shell =
   (command) =>
-  ({ provider }) =>
-    provider === "anthropic" ? call("Bash", { command }) : call("exec_command", { cmd: command });
+  ({ provider, body }) => {
+    if (provider === "anthropic") return call("Bash", { command });
+    if (body.tools) return call("exec_command", { cmd: command });
+    // Codex's default model reaches its tools only from JavaScript.
+    const input = `text((await tools.exec_command(${JSON.stringify({ cmd: command })})).output)`;
+    return { calls: [{ name: "exec", input, freeform: true }] };
+  };
 /** A reply that calls a tool of an MCP server. */
 export const mcp =
   (server, name, input = {}) =>

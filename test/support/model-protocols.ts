@@ -191,15 +191,16 @@ const openai = {
   path: "/responses",
   keyOf: (headers) => bearer(headers) ?? "",
   read({ instructions, input }) {
-    const [system, ...items] = instructions ? [{ content: instructions }, ...input] : input;
+    const said = input.filter(({ type }) => type !== "additional_tools" && type !== "configuration_update");
+    const [system, ...items] = instructions ? [{ content: instructions }, ...said] : said;
     const messages = [];
     for (const { type, role: given, content = [], call_id: id, output } of items) {
-      const role = given ?? (type === "function_call_output" ? "tool" : "assistant");
+      const role = given ?? (type.endsWith("_call_output") ? "tool" : "assistant");
       if (messages.at(-1)?.role !== role) messages.push({ role, texts: [], callIds: [], results: [] });
       const { texts, callIds, results } = messages.at(-1);
       texts.push(...asBlocks(content).map(({ text }) => text));
-      if (type === "function_call") callIds.push(id);
-      if (type === "function_call_output") results.push({ id, text: joinTexts(output) });
+      if (type?.endsWith("_call")) callIds.push(id);
+      if (type?.endsWith("_call_output")) results.push({ id, text: joinTexts(output) });
     }
     return { system: joinTexts(system.content), messages };
   },
@@ -223,13 +224,14 @@ const openai = {
         ...((refusal ?? text)
           ? [{ type: "message", role: "assistant", id: `msg_${number}`, content: [said] }]
           : []),
-        ...calls.map(({ name, namespace, input }, index) => ({
-          type: "function_call",
+        ...calls.map(({ name, namespace, input, freeform }, index) => ({
           namespace,
           id: `fc_${number}_${index}`,
           call_id: `call_${number}_${index}`,
           name,
-          arguments: asText(input),
+          ...(freeform
+            ? { type: "custom_tool_call", input }
+            : { type: "function_call", arguments: asText(input) }),
         })),
       ],
       incomplete_details: cutOff ? { reason: "max_output_tokens" } : null,
