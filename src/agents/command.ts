@@ -1,6 +1,6 @@
 import type { Correction } from "../core/correction.ts";
 import { Fault } from "../core/errors.ts";
-import type { Agent } from "../core/policy/policy.ts";
+import type { CommandAgent } from "../core/policy/agent.ts";
 import { CHECKOUT_CONFIG } from "../workspace/checkout.ts";
 import { mergeBase } from "../git/pin.ts";
 import { isCommitId } from "../git/refs.ts";
@@ -9,18 +9,23 @@ import type { Repository } from "../git/types.ts";
 import type { Workspace, Workspaces } from "../workspace/types.ts";
 import { describeFailure, succeeded } from "../process/command.ts";
 import { quote } from "../process/mounts.ts";
+import { lastLines } from "../process/output.ts";
 import { ProgramError } from "../process/program.ts";
+import type { CommandResult } from "../process/types.ts";
 import { throwIfOutOfSpace } from "../process/write-failure.ts";
+import { requireKey, runPreset } from "./presets/index.ts";
 
 const MAX_FIX_BYTES = 100 * 2 ** 20;
 const COLLECT_TIMEOUT_SECONDS = 300;
+/** EX_TEMPFAIL of sysexits.h: the same request may work later. */
+const TRY_LATER = 75;
 const PACK = ".git/fix.pack";
 
 export interface AgentRun {
   repository: Repository;
   /** Opens a tree, which the caller gives back. */
   workspace: Workspaces["open"];
-  agent: Extract<Agent, { type: "command" }>;
+  agent: CommandAgent;
   correction: Correction;
   /** The base's tip, which the agent may merge or rebase onto. */
   base: string;
@@ -33,16 +38,32 @@ const agentFault = (reason: string) => new Fault(reason, { origin: "agent" });
 /** Runs the agent on the rejected commit. Returns the commit of its fix, which is then in the cache only. */
 export async function runCommandAgent(run: AgentRun): Promise<string> {
   const { agent, correction, signal, log } = run;
+  if (agent.preset) requireKey(agent.preset);
   // What setup did to tracked files must not become part of the fix.
   const workspace = await run.workspace({ restoreTracked: true, evenIfSetupFails: true });
-  const stdin = `${JSON.stringify(correction)}\n`;
-  const result = await workspace.run(agent, { timeoutSeconds: agent.timeoutSeconds, signal, stdin });
-  log(result.output);
-  throwIfOutOfSpace(result);
+  const result = agent.preset
+    ? await runPreset(workspace, agent.preset, { agent, prompt: correction.prompt, signal, log })
+    : await runLine(workspace, run);
+  if (result.ending.kind === "exited" && result.ending.code === TRY_LATER) {
+    const said = lastLines(result.output).split("\n").at(-1);
+    const reason = `The agent is unavailable (exit code ${TRY_LATER})${said ? `: ${said}` : "."}`;
+    throw new Fault(reason, { origin: "agent", transient: true });
+  }
   if (!succeeded(result)) throw agentFault(`The agent ${describeFailure(result)}`);
   const commit = await collect(workspace, run);
   await admit(commit, workspace, run);
   return commit;
+}
+
+async function runLine(
+  workspace: Workspace,
+  { agent, correction, signal, log }: AgentRun,
+): Promise<CommandResult> {
+  const stdin = `${JSON.stringify(correction)}\n`;
+  const result = await workspace.run(agent, { timeoutSeconds: agent.timeoutSeconds, signal, stdin });
+  log(result.output);
+  throwIfOutOfSpace(result);
+  return result;
 }
 
 /** Commits what is left and packs the new objects. The agent controlled this repository, so git runs in the sandbox. */

@@ -113,7 +113,9 @@ async function examinePolicy(policy: Policy, sandbox: Config["sandbox"]): Promis
     // A path lies in the repository, and an assignment or a subshell says nothing of the program.
     const program = /^([\w.+-]+)(\s|$)/.exec(holder.run)?.[1];
     if (!program || (await findProgram(program, { sandbox, mounts: holder.mounts }))) continue;
-    if (policy.setup && holder !== policy.setup) notes.push(`${program} must come from setup`);
+    // A preset's CLI is the worker's to provide.
+    if (policy.setup && holder !== policy.setup && !("preset" in holder))
+      notes.push(`${program} must come from setup`);
     else
       problems.push(
         `${program} is not found${sandbox === "none" ? "" : " in the sandbox"}: install it, or add its folder to mounts`,

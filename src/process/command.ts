@@ -142,7 +142,7 @@ export async function runCommand(
     withheld: sandboxed ? describeWithheld(command) : null,
     fullFolder: disks.findFull(output),
   };
-  throwIfKilled(command, result);
+  throwIfKilled(command, result, options.quotesOthers ? "" : output);
   if (!started && ending.kind !== "timed-out") {
     throwIfDiskFilled(result);
     throw new Fault(`The sandbox could not start: ${output.trim()}. Run \`gatefleet doctor\`.`);

@@ -22,6 +22,8 @@ export interface RunOptions {
   onStart?: (readOutput: () => string) => void;
   /** Also return stdout whole, if it is no longer than this. */
   maxStdoutBytes?: number;
+  /** The output quotes what other commands printed, so it is no sign that this one was killed. */
+  quotesOthers?: boolean;
 }
 
 /** `signalled` is a crash. A command that is killed from outside has no ending: `runCommand` throws a transient Fault. */

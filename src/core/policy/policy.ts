@@ -1,20 +1,14 @@
 import { z } from "zod";
 import { GATES } from "../gates.ts";
 import { refSchema } from "../names.ts";
+import { agentSchema } from "./agent.ts";
 import { commandCheckSchema } from "./command.ts";
 import { forgeSchema, forgeVariables } from "./forge.ts";
 import { landSchema } from "./land.ts";
 import { reviewCheckSchema } from "./review.ts";
 import { guardCheckSchema, sarifCheckSchema, secretsCheckSchema } from "./scanners.ts";
 import { setupSchema } from "./setup.ts";
-import {
-  checkFields,
-  checkNameSchema,
-  commandFields,
-  httpUrlSchema,
-  secondsSchema,
-  variableSchema,
-} from "./shared.ts";
+import { checkFields, webhookFields } from "./shared.ts";
 
 const checkSchema = z.discriminatedUnion("type", [
   commandCheckSchema,
@@ -31,20 +25,6 @@ export type Check = z.infer<typeof checkSchema>;
 export const needsTree = ({ type }: Check): boolean =>
   type !== "secrets" && type !== "guard" && type !== "external";
 
-const webhookFields = { url: httpUrlSchema, secretEnv: variableSchema };
-const agentTimeout = secondsSchema.default(3600);
-
-const agentSchema = z.discriminatedUnion("type", [
-  z.strictObject({ type: z.literal("external"), timeoutSeconds: secondsSchema.optional() }),
-  z.strictObject({
-    type: z.literal("command"),
-    ...commandFields,
-    network: z.boolean().default(true),
-    timeoutSeconds: agentTimeout,
-  }),
-  z.strictObject({ type: z.literal("webhook"), ...webhookFields, timeoutSeconds: agentTimeout }),
-  z.strictObject({ type: z.literal("custom"), name: checkNameSchema, timeoutSeconds: agentTimeout }),
-]);
 export type Agent = z.infer<typeof agentSchema>;
 
 const gateChecksSchema = z.array(checkSchema).min(1, "needs at least one check").max(100);
@@ -97,6 +77,10 @@ function* leakedCredentials(policy: Policy): Generator<Problem> {
     ...(policy.forge ? forgeVariables(policy.forge) : []),
     ...(policy.agent.type === "webhook" ? [policy.agent.secretEnv] : []),
   ];
+  const agentKey = presetKeyOf(policy);
+  if (agentKey && own.includes(agentKey)) {
+    yield [["agent", "apiKeyEnv"], `${agentKey} is one of the worker's own credentials; name a model's key`];
+  }
   const modelKeys = modelKeysOf(policy);
   for (const { path, env } of grantsOf(policy)) {
     for (const [index, name] of env.entries()) {
@@ -111,10 +95,13 @@ function* leakedCredentials(policy: Policy): Generator<Problem> {
   }
 }
 
-/** The variables that hold the reviewers' keys. */
+const presetKeyOf = ({ agent }: Policy) => (agent.type === "command" ? agent.preset?.apiKeyEnv : undefined);
+
+/** The variables that hold the keys of the reviewers and of an agent's preset. */
 export function modelKeysOf(policy: Policy): string[] {
   const checks = GATES.flatMap((gate) => policy[gate]);
-  return checks.flatMap((check) => (check.type === "review" && check.model.apiKeyEnv) || []);
+  const keys = checks.map((check) => check.type === "review" && check.model.apiKeyEnv);
+  return [...keys, presetKeyOf(policy)].flatMap((key) => key || []);
 }
 
 /** Every place where the policy passes variables to a command. */

@@ -14,6 +14,8 @@ export const httpUrlSchema = z
   .url({ protocol: /^https?$/, error: "must be an http or https URL", abort: true })
   .refine((url) => !new URL(url).username && !new URL(url).password, "must not hold credentials");
 
+export const webhookFields = { url: httpUrlSchema, secretEnv: variableSchema };
+
 export const checkNameSchema = z
   .string()
   .regex(
