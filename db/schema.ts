@@ -264,6 +264,8 @@ export const submissions = engine.table(
     createdAt: time("created_at").notNull().defaultNow(),
     /** When it may be tried again. */
     dueAt: time("due_at"),
+    /** As it was given. The worker that applies the submission validates it. */
+    metadata: jsonb("metadata"),
   },
   (table) => [
     index("submissions_by_task").on(table.projectId, table.taskId, table.id),

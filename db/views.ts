@@ -15,7 +15,8 @@ export const tasksView = view("v_tasks").as(sql`
     array(select waiver->>'gate' from jsonb_array_elements(state->'waivers') waiver) as waived,
     status in ('awaiting_user', 'held') and source <> 'run'
       and rules_id <> (select p.rules_id from engine.projects p where p.id = project_id) as older_policy,
-    coalesce((state->>'conflicts')::int, 0) as conflicts, round_state->>'landedAs' as landed_as
+    coalesce((state->>'conflicts')::int, 0) as conflicts, round_state->>'landedAs' as landed_as,
+    state->'metadata' as metadata
   from engine.tasks`);
 
 export const inFlightView = view("v_in_flight").as(sql`

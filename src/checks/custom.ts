@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Fault, messageOf } from "../core/errors.ts";
 import { findingSchema, type Judgement } from "../core/findings.ts";
 import type { Gate } from "../core/gates.ts";
+import type { Metadata } from "../core/metadata.ts";
 import { parseInput } from "../core/names.ts";
 import type { Workspace } from "../workspace/types.ts";
 
@@ -15,6 +16,8 @@ export interface CustomContext {
   /** The merge base. Null when the project has no repository. */
   base: string | null;
   description: string | null;
+  /** What the submitter attached to the task. */
+  metadata: Metadata | null;
   /** Fires at the time-out, when the round is superseded, and when the worker hands over. */
   signal: AbortSignal;
   /** Adds a line to what `gatefleet logs` prints. */

@@ -137,6 +137,7 @@ export function customContextOf(scope: CheckScope): CustomContext {
     head,
     base,
     description,
+    metadata: task.state.metadata ?? null,
     // Node makes a signal when it is first read, and most functions never read theirs.
     get signal() {
       return scope.signal;

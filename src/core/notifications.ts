@@ -1,4 +1,5 @@
 import type { Transition } from "./machine/machine.ts";
+import { promptFor } from "./prompt.ts";
 import type { Task } from "./task.ts";
 import { type TaskView, verdictsIn, viewOf } from "./task-view.ts";
 
@@ -42,4 +43,16 @@ export function notificationOf(
     timestamp: new Date(events[0]?.at ?? task.updatedAt).toISOString(),
     data: { ...view, seq: task.seq },
   };
+}
+
+/** The outbox may hold a notification that an earlier version wrote, without `metadata` or a correction's `prompt`. */
+export function completeNotification(stored: Notification): Notification {
+  const { metadata, correction } = stored.data;
+  if (metadata !== undefined) return stored;
+  const completed = correction && {
+    ...correction,
+    prompt: promptFor({ ...correction, earlier: [] }),
+    metadata: null,
+  };
+  return { ...stored, data: { ...stored.data, metadata: null, correction: completed } };
 }

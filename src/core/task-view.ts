@@ -3,6 +3,7 @@ import { correctionOf, correctionSchema } from "./correction.ts";
 import { type TaskEvent, verdictFields } from "./events.ts";
 import { checkResultSchema, taskConcernSchema } from "./findings.ts";
 import { GATE_NAMES, gateSchema } from "./gates.ts";
+import { shownMetadataSchema } from "./metadata.ts";
 import type { Policy } from "./policy/policy.ts";
 import { agentOf, gateOf, ORIGINS, STATUSES, type Task } from "./task.ts";
 import { plural } from "./text.ts";
@@ -43,6 +44,8 @@ export const taskSummarySchema = z.object({
   waived: z.array(gateSchema),
   /** It went through the gates under a policy that the project has since replaced. */
   olderPolicy: z.boolean(),
+  /** From the latest submission that gave any. */
+  metadata: shownMetadataSchema,
 });
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
 
@@ -66,6 +69,7 @@ export function summaryOfTask(task: Task, latestRulesId: string | null): TaskSum
     warnings,
     waived,
     olderPolicy,
+    metadata: task.state.metadata ?? null,
   };
 }
 

@@ -3,6 +3,7 @@ import { openMask } from "../checks/masked-change.ts";
 import { Fault, GatefleetError } from "../core/errors.ts";
 import type { Submit } from "../core/machine/inputs.ts";
 import type { Transition } from "../core/machine/machine.ts";
+import { metadataSchema } from "../core/metadata.ts";
 import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
 import type { MergeGroup, Revision, Rules, Source } from "../core/task.ts";
 import { type TaskView, verdictsIn, viewOf } from "../core/task-view.ts";
@@ -18,9 +19,10 @@ export const submissionSchema = z.object({
   head: refSchema,
   base: refSchema.optional(),
   description: z.string().max(100_000).optional(),
+  metadata: metadataSchema.optional(),
 });
 const inputSchema = taskKeySchema.extend(submissionSchema.shape);
-export type Submission = z.input<typeof inputSchema>;
+type Submission = z.output<typeof inputSchema>;
 
 export interface SubmitOptions {
   /** Who is asking, for the event log. */
@@ -95,6 +97,7 @@ async function prepare(
     again,
     mergeGroup,
     description,
+    metadata: submission.metadata,
     ticket,
     by,
   };

@@ -21,14 +21,17 @@ export const drawTickets = queryForKeys((db) =>
     .orderBy(asked.position),
 );
 
-type Pending = Pick<typeof submissions.$inferSelect, "id" | "head" | "description" | "faults"> & {
+type Pending = Pick<
+  typeof submissions.$inferSelect,
+  "id" | "head" | "description" | "metadata" | "faults"
+> & {
   waitSeconds: number;
 };
 
 const selectPending = queryForKeys((db) => {
-  const { id, head, description, faults, dueAt } = submissions;
+  const { id, head, description, metadata, faults, dueAt } = submissions;
   const fields = sql`json_build_object('id', ${id}, 'head', ${head}, 'description', ${description}, 'faults', ${faults},
-    'waitSeconds', ${secondsUntil(dueAt)})`;
+    'metadata', ${metadata}, 'waitSeconds', ${secondsUntil(dueAt)})`;
   const pending = db
     .select({
       all: sql`json_agg(${fields} order by ${id}) filter (where ${eq(submissions.state, "pending")})`,

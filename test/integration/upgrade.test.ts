@@ -129,6 +129,7 @@ describe.each(RELEASES)("a database written by %s", (release) => {
     const submit = "select engine.submit('shop', 'new', 'good') as id";
     const [{ id }] = await submitter(submit);
     expect(Number(id)).toBeGreaterThan(Number(before.submissions.at(-1).id));
+    await submitter(`select engine.submit('shop', 'new', 'good', metadata => '{"chat": 1}')`);
     await expect(reader(submit)).rejects.toThrow("permission denied");
     await expect(reader("select target from engine.v_deliveries")).rejects.toThrow("permission denied");
     await expect(submitter("select from engine.v_tasks")).rejects.toThrow("permission denied");
@@ -174,6 +175,9 @@ describe.each(RELEASES)("a database written by %s", (release) => {
     expect(calls).toEqual(expectedCalls);
     expect(mostAtOnce.blog, "the project's concurrency").toBe(1);
     expect(corrections).toMatchObject([before.tasks["blog/correction-queued"].status.correction]);
+    expect(corrections).toMatchObject([
+      { prompt: expect.stringContaining(corrections[0].diagnosis), metadata: null },
+    ]);
     expect(verdictsOf(await fleet.status(keyOf("shop/waived")))).toEqual([
       "1 qa changes_requested",
       "1 qa overridden",
@@ -194,7 +198,7 @@ describe.each(RELEASES)("a database written by %s", (release) => {
         "task.awaiting_user",
       ]);
     }
-    expect(receiver.calls).toHaveLength(6);
+    expect(receiver.calls.map(({ data }) => data.metadata)).toEqual(Array(6).fill(null));
 
     const tick = "select queued, deferred, active from engine.v_queues where queue = 'gate-rescue'";
     await expect.poll(() => reader(tick)).toEqual([{ queued: 0, deferred: 1, active: 0 }]);
@@ -250,4 +254,14 @@ it("does not migrate under a living worker of the first release, and keeps such 
     await database.sql("delete from engine.workers where id = 'old'");
   });
   await expect(sql(oldHeartbeat)).rejects.toThrow('column "format"');
+});
+
+it("keeps an application's own function working that is bound to the old engine.submit", async () => {
+  const { fleet, sql } = await upgradeFrom("52b70b0", (database) =>
+    database.sql(`create function public.ship(task text) returns bigint language sql
+      return engine.submit('shop', task, 'good')`),
+  );
+  await sql("select public.ship('bound')");
+  await startWorker(fleet);
+  await expectPassed(fleet, ["shop/bound"]);
 });

@@ -3,6 +3,7 @@ import { isUnavailable } from "../../db/errors.ts";
 import { Gone, sendWebhook } from "../../src/agents/webhook.ts";
 import { faultOf } from "../../src/core/errors.ts";
 import { taskKeySchema } from "../../src/core/names.ts";
+import { completeNotification } from "../../src/core/notifications.ts";
 import { firstLine } from "../../src/core/text.ts";
 import type { Services } from "../../src/operations/services.ts";
 import { type Delivery, FORGE_TARGET, readNextDelivery, recordAttempt } from "../../src/store/deliveries.ts";
@@ -48,7 +49,12 @@ export async function deliverNotifications(job: RunningJob): Promise<number | un
 
 async function send(services: Services, { id, target, secretEnv, payload }: Delivery, signal: AbortSignal) {
   if (target !== FORGE_TARGET)
-    return sendWebhook({ url: target, secretEnv: secretEnv ?? "" }, id, payload, signal);
+    return sendWebhook(
+      { url: target, secretEnv: secretEnv ?? "" },
+      id,
+      completeNotification(payload),
+      signal,
+    );
   const { publishPullRequest } = await import("../../src/operations/pull-requests.ts");
   return publishPullRequest(services, payload.data, signal);
 }

@@ -15,10 +15,15 @@ export async function applySubmissions({ context: { services }, claimed, signal 
   const { store, config } = services;
   const key = keySchema.parse(claimed.data);
   for (const pending of await store.readPending(key)) {
-    const { id, head, description, faults, waitSeconds } = pending;
+    const { id, head, description, metadata, faults, waitSeconds } = pending;
     if (waitSeconds > 0) return waitSeconds;
     try {
-      const submission = { ...key, head, description: description ?? undefined };
+      const submission = {
+        ...key,
+        head,
+        description: description ?? undefined,
+        metadata: metadata ?? undefined,
+      };
       await applySubmission(services, submission, { by: "engine.submit", submissionId: id, signal });
     } catch (error) {
       if (signal.aborted || isUnavailable(error)) throw error;

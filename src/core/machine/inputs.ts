@@ -2,6 +2,7 @@ import type { FaultDetails } from "../errors.ts";
 import type { EventData } from "../events.ts";
 import type { CheckResult, Judgement } from "../findings.ts";
 import type { Gate } from "../gates.ts";
+import type { Metadata } from "../metadata.ts";
 import type { ModelWait } from "../model-limit.ts";
 import type { MergeGroup, Revision, RoundState, Rules, Source } from "../task.ts";
 
@@ -11,6 +12,8 @@ export interface Submit {
   revision: Revision;
   source: Source;
   description: string | undefined;
+  /** Replaces the task's, even if the submission changes nothing else. */
+  metadata?: Metadata;
   /** Its number in the sequence of all submissions. It is drawn before the refs are pinned, so that a slow pin cannot undo a later one. */
   ticket: number;
   /** Undoes a cancel that was the author's own doing, such as closing a pull request. It does not lift the cap. */

@@ -48,6 +48,7 @@ export function submit(draft: Draft, input: Submit): void {
   const same = sameChange && sameTip && rules.id === task.rulesId;
   task.state = { ...task.state, ticket, submitted: revision.head };
   if (input.again) task.state.retriedAt = draft.context.now;
+  if (input.metadata) task.state.metadata = input.metadata;
   if (input.mergeGroup) task.state.mergeGroup = input.mergeGroup;
   // A pull request stays one whoever submits to it, and code from a fork stays untrusted.
   const kept = task.source === "fork" || (task.source === "forge" && source !== "fork");
