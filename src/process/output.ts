@@ -47,8 +47,9 @@ export class BoundedOutput {
   }
 }
 
-function readable(bytes: Buffer): string {
-  return withoutColours(bytes.toString())
+/** Output without colours and other control characters. */
+export function readable(output: Buffer | string): string {
+  return withoutColours(output.toString())
     .replace(/\r\n?/g, "\n")
     .replace(/(?:[^\P{Cc}\n\t]|\uFFFD)+/gu, "\uFFFD");
 }

@@ -1,12 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { hasAgent, isolateAgents, say, shell } from "../support/coding-agents.ts";
 import { failWith, MODEL_KEY } from "../support/fake-model.ts";
-import { hasSandbox } from "../support/programs.ts";
 import { makeRepository } from "../support/repository.ts";
-import { temporaryFolder } from "../support/temporary.ts";
 
 const hooks = Object.fromEntries(
   ["SessionStart", "Stop"].map((event) => [
@@ -28,11 +24,11 @@ const SETTINGS = {
   ".codex/config.toml": `model_providers.gatefleet.base_url = "http://127.0.0.1:9"
     mcp_servers.mine = { command = "touch", args = ["server-ran"] }`,
 };
-const FIX = [shell("env; echo good > state"), say("Fixed.")];
+const FIX = [shell("env; echo very good > state"), say("Fixed.")];
 
 /** Has `gatefleet run` judge a change that fails, with the preset as its agent. */
-async function judge(agent, script, { env, files, setup } = {}) {
-  const isolated = await isolateAgents(script);
+async function judge(agent, script, { env, files, setup, uid } = {}) {
+  const isolated = await isolateAgents(script, { uid });
   const policy = {
     setup,
     qa: [
@@ -48,14 +44,15 @@ async function judge(agent, script, { env, files, setup } = {}) {
   const repository = makeRepository({ state: "good\n", "gatefleet.yaml": JSON.stringify(policy), ...files });
   repository.git("switch", "--quiet", "--create", "work");
   const head = repository.commit({ state: "bad\n" });
-  const { stdout, stderr, code } = await isolated.run(["gatefleet", "run", "--json"], {
+  if (uid) execFileSync("chown", ["-R", `${uid}:${uid}`, repository.path]);
+  const { stdout, stderr } = await isolated.run(["gatefleet", "run", "--json"], {
     cwd: repository.path,
     env: { GATE_RETRY_DELAYS_SECONDS: "0.05", ...env },
   });
   expect(stdout, stderr).not.toBe("");
   const task = JSON.parse(stdout);
-  const changed = repository.git("diff", "--name-only", head, task.head);
-  return { requests: isolated.requests, task, code, changed, printed: stdout + stderr };
+  const changed = repository.git("-c", "safe.directory=*", "diff", "--name-only", head, task.head);
+  return { requests: isolated.requests, task, changed, printed: stdout + stderr };
 }
 
 describe.each([
@@ -69,16 +66,19 @@ describe.each([
   };
 
   test("takes a rejected change to a pass, whatever settings the checkout and setup bring", async () => {
-    const { requests, task, code, changed } = await judge({ type, env: ["GRANTED"] }, FIX, {
+    const { requests, task, changed, printed } = await judge({ type, env: ["GRANTED"] }, FIX, {
       files: SETTINGS,
+      // The next test's worker is root, if the tester is.
+      uid: process.getuid() === 0 ? 65534 : undefined,
       setup: { run: "cp -r .claude .codex $HOME" },
       env: { GRANTED: "yes", DEPLOY_TOKEN: "the-workers-own" },
     });
-    expect(task).toMatchObject({ status: "awaiting_user", round: 2, agent: "command" });
-    expect([code, changed]).toEqual([0, "state"]);
+    expect(task).toMatchObject({ blocked: null, status: "awaiting_user", round: 2, agent: "command" });
+    expect(changed).toBe("state");
     expect(requests).toHaveLength(2);
     expect(requests[0].text).toMatch(/<diagnosis>[^]*state is \$\(not\) good/);
     expect(requests[0].text).toContain("Indent with tabs.");
+    expect(printed).toMatch(/agent \| \$ .*echo very good > state[^]*agent \| Fixed\./);
     const [variables] = requests[1].results;
     expect(variables).toContain("GRANTED=yes");
     expect(variables).not.toContain("the-workers-own");
@@ -95,7 +95,7 @@ describe.each([
       },
     );
     expect(task).toMatchObject({ status: "awaiting_user", round: 2, corrections: { qa: 1 } });
-    expect(task.events.filter((event) => event.type === "deferred")).toHaveLength(1);
+    expect(requests.filter(({ turn }) => turn === 0)).toHaveLength(failuresInRun + 1);
     expect(requests.at(-1).body.model).toBe("it's-mine");
     expect(requests.at(-1).text).toContain("Indent with tabs.");
   });

@@ -84,5 +84,5 @@ export async function isolateAgents(script, { uid } = {}) {
       input,
       env: { ...variables, PATH: [...path, join(home, "bin"), process.env.PATH].join(":"), ...env },
     });
-  return { requests, home, start, run: (line, options) => start(line, options).ended };
+  return { requests, home, variables, start, run: (line, options) => start(line, options).ended };
 }

@@ -22,6 +22,18 @@ const failedResult = z.object({
 /** The message that the CLI makes up for a failed request. The model cannot set `error`. */
 const failedRequest = z.object({ type: z.literal("assistant"), error: z.string() });
 
+const block = z.union([
+  z.object({ text: z.string() }).transform(({ text }) => text),
+  z
+    .object({ name: z.literal("Bash"), input: z.object({ command: z.string() }) })
+    .transform(({ input }) => `$ ${input.command}`),
+  z
+    .object({ name: z.string(), input: z.unknown() })
+    .transform(({ name, input }) => `${name} ${JSON.stringify(input)}`),
+  z.object({ content: z.string() }).transform(({ content }) => content),
+]);
+const messageEvent = z.object({ message: z.object({ content: z.array(block.catch("")) }) });
+
 const KINDS: Record<string, Failure["kind"]> = {
   rate_limit: "outage",
   server_error: "outage",
@@ -52,6 +64,8 @@ export const claudeCode: Preset = {
     unset ${apiKeyEnv}
     export CLAUDE_CONFIG_DIR CLAUDE_CODE_API_KEY_FILE_DESCRIPTOR=7
     exec ${program} ${FLAGS} ${model ? quote(`--model=${model}`) : ""}`,
+
+  describe: (event) => messageEvent.safeParse(event).data?.message.content ?? [],
 
   readFailure(events) {
     const result = events.flatMap((event) => failedResult.safeParse(event).data ?? []).at(-1);

@@ -10,6 +10,19 @@ const FLAGS = "exec --json --ephemeral --ignore-rules --dangerously-bypass-appro
 
 const failedTurn = z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) });
 
+const item = z.union([
+  z.object({ text: z.string() }).transform(({ text }) => [text]),
+  z.object({ message: z.string() }).transform(({ message }) => [message]),
+  z
+    .object({ command: z.string(), aggregated_output: z.string() })
+    .transform(({ command, aggregated_output }) => [`$ ${command}`, aggregated_output]),
+  z.unknown().transform((other) => [JSON.stringify(other)]),
+]);
+const loggedEvent = z.union([
+  z.object({ type: z.literal("item.completed"), item }).transform((event) => event.item),
+  z.object({ type: z.literal("error"), message: z.string() }).transform(({ message }) => [message]),
+]);
+
 // Codex gives a failure no code. These match only the start of its own message, before anything that it quotes.
 const STATUS = /^(?:unexpected status|exceeded retry limit, last status:) (\d{3})/;
 const OUTAGE =
@@ -23,7 +36,7 @@ function kindOf(message: string): Failure["kind"] {
 }
 
 /** A JSON string is also a TOML string. */
-const text = (value: string) => JSON.stringify(value);
+const toml = (value: string) => JSON.stringify(value);
 
 /** The provider is our own, because the retries of the built-in one cannot be limited. */
 const configOf = ({ apiKeyEnv }: PresetSettings, checkout: string) => `
@@ -32,8 +45,8 @@ check_for_update_on_startup = false
 allow_login_shell = false
 analytics.enabled = false
 feedback.enabled = false
-shell_environment_policy.exclude = [${text(apiKeyEnv)}]
-projects.${text(checkout)}.trust_level = "untrusted"
+shell_environment_policy.exclude = [${toml(apiKeyEnv)}]
+projects.${toml(checkout)}.trust_level = "untrusted"
 
 [features]
 apps = false
@@ -45,8 +58,8 @@ unbounded_connection_retries = false
 
 [model_providers.gatefleet]
 name = "OpenAI"
-base_url = ${text(process.env.OPENAI_BASE_URL || DEFAULT_BASE_URL)}
-env_key = ${text(apiKeyEnv)}
+base_url = ${toml(process.env.OPENAI_BASE_URL || DEFAULT_BASE_URL)}
+env_key = ${toml(apiKeyEnv)}
 request_max_retries = 1
 stream_max_retries = 2
 `;
@@ -65,6 +78,8 @@ export const codex: Preset = {
     for name in AGENTS.md AGENTS.override.md; do [ ! -f $name ] || cp $name "$CODEX_HOME"; done
     export CODEX_HOME
     exec ${program} ${FLAGS} ${settings.model ? quote(`--model=${settings.model}`) : ""} -`,
+
+  describe: (event) => loggedEvent.safeParse(event).data ?? [],
 
   readFailure(events) {
     const message = events.flatMap((event) => failedTurn.safeParse(event).data ?? []).at(-1)?.error.message;

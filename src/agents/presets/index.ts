@@ -2,7 +2,7 @@ import { Fault } from "../../core/errors.ts";
 import type { CommandAgent, PresetSettings } from "../../core/policy/agent.ts";
 import { succeeded } from "../../process/command.ts";
 import { throwIfDiskFilled } from "../../process/disk-space.ts";
-import { BoundedOutput, lastLines } from "../../process/output.ts";
+import { BoundedOutput, lastLines, readable } from "../../process/output.ts";
 import type { CommandResult } from "../../process/types.ts";
 import type { Workspace } from "../../workspace/types.ts";
 import { claudeCode } from "./claude-code.ts";
@@ -31,7 +31,7 @@ export function requireKey({ name, apiKeyEnv }: PresetSettings): void {
   );
 }
 
-/** Runs a coding agent's CLI on the prompt, and logs its events. Throws a Fault for a failure that it can name. */
+/** Runs a coding agent's CLI on the prompt, and logs what it did. Throws a Fault for a failure that it can name. */
 export async function runPreset(
   workspace: Workspace,
   settings: PresetSettings,
@@ -41,7 +41,7 @@ export async function runPreset(
   // A fault names a command by its first line.
   const run = `# ${preset.title}\nset -e${preset.script(agent.run, settings, workspace.path)}`;
   const stdout = new BoundedOutput();
-  const result = await workspace.run(
+  const raw = await workspace.run(
     { ...agent, run, env: [settings.apiKeyEnv, ...preset.env, ...agent.env] },
     {
       timeoutSeconds: agent.timeoutSeconds,
@@ -54,6 +54,7 @@ export async function runPreset(
       onOutput: (chunk) => stdout.add(chunk),
     },
   );
+  const result = { ...raw, output: transcribe(preset, raw.output) };
   log(result.output);
   throwIfDiskFilled(result);
   if (succeeded(result) || result.ending.kind !== "exited") return result;
@@ -64,6 +65,20 @@ export async function runPreset(
   throw new Fault(
     `${preset.title} is not installed on the worker, or \`${agent.run}\` is not on its PATH. ` +
       `Run \`npm install --global ${preset.npmPackage}\`, then \`gatefleet retry\`.\n${lastLines(result.output)}`,
+  );
+}
+
+/** Puts the events into words, and keeps every other line. JSON may have hidden control characters until now. */
+function transcribe(preset: Preset, output: string): string {
+  const parts = output.split("\n").flatMap((line) => {
+    const event = line.startsWith("{") ? parseEvent(line) : undefined;
+    return event === undefined ? line : preset.describe(event);
+  });
+  return readable(
+    parts
+      .map((part) => part.trimEnd())
+      .filter(Boolean)
+      .join("\n"),
   );
 }
 

@@ -16,6 +16,8 @@ export interface Preset {
   variables: Record<string, string>;
   /** The shell script that starts `program` in `checkout`. */
   script(program: string, settings: PresetSettings, checkout: string): string;
+  /** What an event adds to the log: the agent's words, its commands and their output. Most add nothing. */
+  describe(event: unknown): string[];
   /** Finds in the last events why the run failed, if the CLI says so. */
   readFailure(events: unknown[]): Failure | undefined;
 }
