@@ -2,7 +2,6 @@
 import type { Config } from "../../config.ts";
 import type { TaskView } from "../../core/task-view.ts";
 import type { LocalRepository } from "../local-repository.ts";
-import { remark } from "../output.ts";
 import { type Head, NothingToJudge } from "./choose-change.ts";
 import { forAgent } from "./fit-policy.ts";
 import { readVerdict, saveVerdict } from "./last-verdict.ts";
@@ -17,7 +16,10 @@ export interface AgentRequest extends RunRequest {
 }
 
 /** Null if the working tree does not differ from its base. */
-export async function makeAgentRequest(repository: LocalRepository, head: Head): Promise<AgentRequest | null> {
+export async function makeAgentRequest(
+  repository: LocalRepository,
+  head: Head,
+): Promise<AgentRequest | null> {
   try {
     const request = await makeRequest(repository, { head });
     return { ...request, ...forAgent(request.policy, head) };
@@ -27,17 +29,17 @@ export async function makeAgentRequest(repository: LocalRepository, head: Head):
   }
 }
 
-export async function judgeForAgent(request: RunRequest, config: Config, signal: AbortSignal): Promise<TaskView> {
+export async function judgeForAgent(
+  request: RunRequest,
+  config: Config,
+  signal: AbortSignal,
+): Promise<TaskView> {
   const known = await readVerdict(config.home, request);
   if (known) return known;
-  const [{ judge }, { sandbox, notice }] = await Promise.all([
-    import("./judge.ts"),
-    import("../local-sandbox.ts").then(({ sandboxIfPossible }) => sandboxIfPossible(config)),
-  ]);
-  if (notice) remark(OPTIONS, notice);
+  const { judge } = await import("./judge.ts");
   // An agent and its user are waiting, so a fault of ours is retried once, not for minutes.
   const retryDelaysSeconds = config.retryDelaysSeconds.slice(0, 1);
-  const task = await judge(request, { ...config, sandbox, retryDelaysSeconds }, OPTIONS, signal);
+  const task = await judge(request, { ...config, retryDelaysSeconds }, OPTIONS, signal);
   await saveVerdict(config.home, request, task);
   return task;
 }

@@ -5,12 +5,12 @@ import { shortCommit } from "../../core/text.ts";
 import { describeTask } from "../describe-task.ts";
 import { EXIT, exitCodeOfTask } from "../exit-codes.ts";
 import { LocalRepository } from "../local-repository.ts";
-import { sandboxIfPossible } from "../local-sandbox.ts";
 import { print, remark } from "../output.ts";
 import { interruptible } from "../signals.ts";
 import { chooseHead } from "./choose-change.ts";
+import type { JudgeOptions } from "./execute.ts";
 import { forRun } from "./fit-policy.ts";
-import { judge, type JudgeOptions } from "./judge.ts";
+import { judge } from "./judge.ts";
 import { saveVerdict } from "./last-verdict.ts";
 import { makeRequest, refsSchema, type RunRequest, workingTreeHead } from "./request.ts";
 
@@ -19,11 +19,9 @@ type RunOptions = JudgeOptions & { repo?: string; config?: string; worktree?: bo
 /** The whole system in one process, for one local change. */
 export async function run(options: RunOptions): Promise<number> {
   const config = readConfig();
-  const [request, { sandbox, notice }] = await Promise.all([readRequest(options), sandboxIfPossible(config)]);
-  if (notice) remark(options, notice);
-
+  const request = await readRequest(options);
   return interruptible(async (signal) => {
-    const task = await judge(request, { ...config, sandbox }, options, signal);
+    const task = await judge(request, config, options, signal);
     if (options.worktree) await saveVerdict(config.home, request, task);
     print(options, task, () => `\n${describeTask(task)}`);
     if (!hasPassed(task) || task.head === request.head) return exitCodeOfTask(task);

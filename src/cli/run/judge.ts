@@ -1,109 +1,29 @@
-import type { App } from "../../app.ts";
+import { useEmbeddedPostgres } from "../../../db/embedded/index.ts";
 import type { Config } from "../../config.ts";
-import { GatefleetError } from "../../core/errors.ts";
-import { keyOf } from "../../core/names.ts";
-import type { Rules } from "../../core/task.ts";
-import { needsCaller, type TaskView } from "../../core/task-view.ts";
-import { retry } from "../../operations/actions.ts";
-import { applySubmission, pinRevision } from "../../operations/submit.ts";
-import { viewOfRecord } from "../../operations/tasks.ts";
-import { wait } from "../../operations/wait.ts";
-import { makeRules, saveProject } from "../../store/rules.ts";
-import { operator, withApp } from "../open.ts";
-import { type Options, remark } from "../output.ts";
-import { Progress } from "../progress.ts";
-import { withLockedTask } from "./lock-task.ts";
+import type { TaskView } from "../../core/task-view.ts";
+import { remark } from "../output.ts";
+import type { JudgeOptions } from "./execute.ts";
 import type { RunRequest } from "./request.ts";
 
-export type JudgeOptions = Options & { again?: boolean; quiet?: boolean };
-
 /** Judges the request in this process, on the embedded database. Returns the task once it needs its caller. */
-export function judge(
+export async function judge(
   request: RunRequest,
   config: Config,
   options: JudgeOptions,
   signal: AbortSignal,
 ): Promise<TaskView> {
-  const onWait = () => remark(options, "Waiting for another `gatefleet run` of the same change and policy.");
-  const rules = makeRules(request.repo, request.policy);
-  return withApp(
-    (app) =>
-      withLockedTask(app.store, request, { signal, onWait }, (key) =>
-        execute(app, { ...request, key, rules }, options, signal),
-      ),
-    { ...config, databaseUrl: undefined },
-  );
-}
-
-type LockedRequest = RunRequest & { rules: Rules };
-
-async function execute(
-  app: App,
-  request: LockedRequest,
-  options: JudgeOptions,
-  signal: AbortSignal,
-): Promise<TaskView> {
-  const { key, rules, baseName, head, base, description } = request;
-  const change = { head, base, description };
-  // The tip is pinned by its id, since the policy was read there and the name may have moved since.
-  const pin = async () => ({ ...(await pinRevision(app, rules, change, signal)), baseBranch: baseName });
-  const caller = operator();
-  await saveProject(app.store.db, { id: key.projectId, rules });
-  const { task, events } = await applySubmission(
-    app,
-    { ...key, ...change },
-    { by: caller.name, source: "run", rules, pin, again: options.again },
-  );
-  await readOwnTask(app, request);
-  const rejected = task.status === "awaiting_correction" && rules.policy.agent.type === "external";
-  if (
-    task.status === "blocked" ||
-    task.status === "cancelled" ||
-    ((rejected || task.status === "held" || task.roundState.reused) && options.again)
-  )
-    await retry(app, caller, key);
-  else if (rejected)
-    remark(options, "This commit was rejected before, under the same policy. --again judges it again.");
-  else if (task.status === "awaiting_user" || task.status === "held")
-    remark(options, "This change has been judged before, under the same policy.");
-
-  // No worker may be there to execute someone else's submission, so waiting for its end could take for ever.
-  const replaced = new AbortController();
-  const checkOwnership = () => readOwnTask(app, request).catch((error: unknown) => replaced.abort(error));
-  async function waitForVerdict(): Promise<TaskView> {
-    for (;;) {
-      await wait(app, caller, key, AbortSignal.any([signal, replaced.signal]));
-      const view = await viewOfRecord(app, key, await readOwnTask(app, request));
-      if (needsCaller(view)) return view;
-    }
-  }
-
-  const worker = await app.startWorker({}, key);
+  // Postgres starts, and the sandbox is tried, while Node loads the rest of the program.
+  const starting = useEmbeddedPostgres(config.home);
   try {
-    const progress = new Progress(app, key, options, task.seq - events.length);
-    if (!options.quiet) progress.showOutput();
-    return await progress.during(waitForVerdict(), ({ type }) => {
-      if (type === "submitted") void checkOwnership();
-    });
+    const [{ url }, { sandbox, notice }, { execute }] = await Promise.all([
+      starting,
+      import("../local-sandbox.ts").then(({ sandboxIfPossible }) => sandboxIfPossible(config)),
+      import("./execute.ts"),
+    ]);
+    if (notice) remark(options, notice);
+    const local = { ...config, sandbox, databaseUrl: url, directDatabaseUrl: undefined };
+    return await execute(request, local, options, signal);
   } finally {
-    await worker.stop({ graceSeconds: 0 });
+    await (await starting).release();
   }
-}
-
-/** Reads the task, and throws unless it still judges the request. `submit` can reach it despite the locks. */
-async function readOwnTask({ store }: App, { key, head, base, rules }: LockedRequest) {
-  const record = await store.readRecord(key);
-  const { task } = record;
-  // The head and the merge base may have moved on to a command agent's fix, so compare what was submitted.
-  if (
-    task?.source === "run" &&
-    task.state.submitted === head &&
-    task.baseTip === base &&
-    task.rulesId === rules.id
-  )
-    return record;
-  throw new GatefleetError(
-    "conflict",
-    `Task ${keyOf(key)} was given another commit, base or policy meanwhile, so there is no verdict. Run this again.`,
-  );
 }
