@@ -12,7 +12,7 @@ export type Mask = (text: string) => string;
 
 /** Makes a judgement fit to store: masked, bounded, and with an outcome that agrees with its findings. */
 export function finishJudgement(
-  { outcome, findings, concerns, reproduce, reusedFrom, tokens }: Judgement,
+  { outcome, findings, concerns, advice, reproduce, reusedFrom, tokens }: Judgement,
   mask: Mask,
 ): Judgement {
   const errors = findings.filter(isError);
@@ -49,6 +49,7 @@ export function finishJudgement(
       expected,
       happened: clip(mask(happened), MAX_CONCERN_CHARS),
     })),
+    advice: advice && finishReason(advice, mask),
     reproduce: reproduce && mask(reproduce),
     reusedFrom,
     tokens,

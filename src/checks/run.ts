@@ -26,8 +26,7 @@ export async function runCheck(
   try {
     return await scope.run(timeLimitOf(check, setup?.timeoutSeconds), () => start(check, scope, host));
   } catch (error) {
-    if (error instanceof SetupFailure)
-      return { outcome: "failed", findings: [await blameSetup(error)], reproduce: setup?.run };
+    if (error instanceof SetupFailure) return { ...(await blameSetup(error)), reproduce: setup?.run };
     throw error;
   }
 }

@@ -7,13 +7,30 @@ export function fingerprintOf(identity: string): string {
   return `sha256:${createHash("sha256").update(identity).digest("hex").slice(0, 20)}`;
 }
 
-/** A waived finding stays in sight as a warning. A waiver holds through its last day, in UTC. */
-export function applyWaiver({ waivers }: { waivers: FindingWaiver[] }, finding: Finding): Finding {
+type Waiving = { waivers: FindingWaiver[] };
+
+function latestWaiver({ waivers }: Waiving, finding: Finding): FindingWaiver | undefined {
   const named = waivers.filter(({ fingerprint }) => fingerprint === finding.fingerprint);
-  const waiver = named.sort((a, b) => a.expires.localeCompare(b.expires)).at(-1);
-  if (!waiver) return finding;
-  if (waiver.expires < new Date().toISOString().slice(0, 10)) {
-    return { ...finding, message: `${finding.message} Its waiver expired on ${waiver.expires}.` };
-  }
+  return named.sort((a, b) => a.expires.localeCompare(b.expires)).at(-1);
+}
+
+/** A waiver holds through its last day, in UTC. */
+const hasExpired = ({ expires }: FindingWaiver): boolean => expires < new Date().toISOString().slice(0, 10);
+
+/** A waived finding stays in sight as a warning. */
+export function applyWaiver(check: Waiving, finding: Finding): Finding {
+  const waiver = latestWaiver(check, finding);
+  if (!waiver || hasExpired(waiver)) return finding;
   return { ...finding, severity: "warning", message: `Waived until ${waiver.expires}: ${waiver.reason}` };
+}
+
+/** For the operator: which of these findings the policy no longer waives. */
+export function adviseOnWaivers(check: Waiving, findings: Finding[]): string | undefined {
+  const expired = new Set(
+    findings.flatMap((finding) => latestWaiver(check, finding) ?? []).filter(hasExpired),
+  );
+  const lines = [...expired].map(
+    ({ fingerprint, expires }) => `The waiver of ${fingerprint} expired on ${expires}.`,
+  );
+  return lines.join("\n") || undefined;
 }

@@ -93,6 +93,7 @@ function describeResult(check: CheckResult): string[] {
     );
   }
   if (cut) lines.push("    Later findings are cut to one line. --json has them whole.");
+  if (check.advice) lines.push(`    ${paint("yellow", "For the operator:")} ${indent(check.advice)}`);
   if (check.outcome === "failed" && check.reproduce)
     lines.push(`    Reproduce with: ${indent(check.reproduce)}`);
   return lines;

@@ -27,6 +27,8 @@ export interface FaultDetails {
   origin: "infra" | "model" | "agent" | "base";
   reason: string;
   retryAfterSeconds?: number;
+  /** For the operator. It is kept apart where the reason may be quoted to an agent. */
+  advice?: string;
 }
 
 /** Thrown by a check or an agent that could not do its work. It is never held against the change. */

@@ -42,6 +42,8 @@ export const checkResultSchema = z.object({
   concerns: z.array(concernSchema).optional(),
   /** Why the check is broken or skipped. */
   reason: z.string().optional(),
+  /** For the operator: what the policy could change, if the failure looks like the environment's. No correction carries it. */
+  advice: z.string().optional(),
   /** A shell line that shows the findings again. */
   reproduce: z.string().optional(),
   /** The check did not run: it has passed on this commit, which has the same files. */
@@ -52,7 +54,10 @@ export const checkResultSchema = z.object({
 export type CheckResult = z.infer<typeof checkResultSchema>;
 
 /** A check's judgement of a change. */
-export type Judgement = Pick<CheckResult, "findings" | "concerns" | "reproduce" | "reusedFrom" | "tokens"> & {
+export type Judgement = Pick<
+  CheckResult,
+  "findings" | "concerns" | "advice" | "reproduce" | "reusedFrom" | "tokens"
+> & {
   outcome: "passed" | "failed";
 };
 

@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { closeSync } from "node:fs";
 import type { Socket } from "node:net";
 import { Fault } from "../core/errors.ts";
+import { adviseOnSandbox } from "../core/sandbox-advice.ts";
 import { throwIfDiskFilled, watchDisks } from "./disk-space.ts";
 import { commandEnvironment } from "./environment.ts";
 import { homeLinks, parseMounts } from "./mounts.ts";
@@ -10,7 +11,7 @@ import { BoundedOutput, lastLines } from "./output.ts";
 import { withOverlay } from "./overlay.ts";
 import { openInput, openPipe } from "./pipes.ts";
 import { killGroup, startFault } from "./program.ts";
-import { SANDBOX_HOME, describeUsers, describeWithheld, sandboxArguments } from "./sandbox.ts";
+import { SANDBOX_HOME, describeUsers, sandboxArguments } from "./sandbox.ts";
 import { endingOf, throwIfKilled } from "./signals.ts";
 import { startTimeLimit } from "./time-limit.ts";
 import type { Command, CommandResult, Ending, RunLocation, RunOptions } from "./types.ts";
@@ -139,7 +140,8 @@ export async function runCommand(
     ...(maxStdoutBytes !== undefined && {
       stdout: stdoutBytes > maxStdoutBytes ? null : Buffer.concat(stdout).toString(),
     }),
-    withheld: sandboxed ? describeWithheld(command) : null,
+    sandboxed,
+    withheld: sandboxed ? adviseOnSandbox(command, output, location.tree) : null,
     fullFolder: disks.findFull(output),
   };
   throwIfKilled(command, result);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { sandboxUser } from "./environment.ts";
 import { type Mount, isWithin } from "./mounts.ts";
 import { SYSTEM_FOLDERS, toolchainPaths } from "./toolchain.ts";
-import type { Command, RunLocation } from "./types.ts";
+import type { RunLocation } from "./types.ts";
 
 export const SANDBOX_HOME = "/gatefleet/home";
 /** The descriptor from which bubblewrap reads `describeUsers()`. */
@@ -60,11 +60,4 @@ function showSystemFolder(path: string): string[] {
   const stats = lstatSync(path, { throwIfNoEntry: false });
   if (!stats) return [];
   return stats.isSymbolicLink() ? ["--symlink", readlinkSync(path), path] : ["--ro-bind", path, path];
-}
-
-export function describeWithheld({ network }: Command): string {
-  return (
-    `It ran in a sandbox without ${network ? "" : "the network (grant it with `network: true`), "}` +
-    "the worker's variables (name them in `env`) or files outside the checkout and the toolchain (list them in `mounts`)."
-  );
 }

@@ -34,7 +34,8 @@ export interface CommandResult {
   output: string;
   /** With `maxStdoutBytes`: all of stdout, or null if there was more. */
   stdout?: string | null;
-  /** A sentence on what the sandbox withheld and how to grant it. Null outside a sandbox. */
+  sandboxed: boolean;
+  /** For the operator, never for an agent: what to grant, if the output looks as if the sandbox withheld it. */
   withheld: string | null;
   /** A folder of the command's whose volume ran out of space while it ran, if there was one. */
   fullFolder?: string;

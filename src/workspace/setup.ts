@@ -62,10 +62,12 @@ export async function prepare(
     throw new SetupFailure(own.result);
   }
   if (onBase.outage) throw outageFault(onBase.outage);
-  throw new Fault(
-    `setup fails on the base ${shortCommit(base)}, so the change is not at fault: it ${describeFailure(onBase.result)}`,
-    { transient: onBase.result.ending.kind !== "exited" },
-  );
+  const { ending, withheld } = onBase.result;
+  const how = describeFailure({ ...onBase.result, withheld: null });
+  throw new Fault(`setup fails on the base ${shortCommit(base)}, so the change is not at fault: it ${how}`, {
+    transient: ending.kind !== "exited",
+    advice: withheld ? `In \`setup\`: ${withheld}` : undefined,
+  });
 }
 
 function outageFault(ending: string): Fault {

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { judgeByCommand, makeCheckContext } from "../support/check-context.ts";
-import { has, hasSandbox } from "../support/programs.ts";
+import { has } from "../support/programs.ts";
 import { makeRepository } from "../support/repository.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -107,12 +107,6 @@ describe("output", () => {
     const files = { "a.txt": `${"x".repeat(385)}open-sesame-0123456789${"x".repeat(100)}\n` };
     const { findings } = await check({ run: "cat a.txt; false" }, files, { mask });
     expect(findings[0].message).toContain("x***x");
-  });
-
-  it.runIf(hasSandbox)("says what the sandbox withheld", async () => {
-    expect(await check({ run: "false" }, undefined, { sandbox: "bwrap" })).toMatchObject(
-      failedWith({ message: says("network: true") }),
-    );
   });
 });
 

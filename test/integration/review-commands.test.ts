@@ -31,7 +31,7 @@ describe.each(PROVIDERS)("a reviewer's commands over %s", (provider) => {
       context: { sandbox: "bwrap" },
     });
     await review.run();
-    expect(review.requests[1].last).toMatch(/network.*\[masked\]\nkey=\[\]/s);
+    expect(review.requests[1].last).toMatch(/\[masked\]\nkey=\[\]/s);
   });
 
   it("show no secret that is on the base", async () => {

@@ -191,7 +191,7 @@ describe.runIf(hasSandbox)("the sandbox", () => {
     const refused = await sh(workspace, `echo x > ${folder}/file`, { mounts: [folder] });
     expect(refused).toMatchObject({
       output: expect.stringContaining("Read-only"),
-      withheld: expect.stringContaining("network: true"),
+      withheld: expect.stringContaining("`:rw`"),
     });
     await sh(workspace, `echo x > ${folder}/file`, { mounts: [`${folder}:rw`] });
     expect(readFileSync(join(folder, "file"), "utf8")).toBe("x\n");

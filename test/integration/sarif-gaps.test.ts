@@ -28,7 +28,9 @@ it("passes a touched file that was not scanned while the policy waives it", asyn
   expect(await scanChange({ a: "1" }, files, waiving("2999-01-01"))).toMatchObject(
     warned("not-scanned", "a"),
   );
-  await expect(scanChange({ a: "1" }, files, waiving("2001-01-01"))).rejects.toThrow("waiver expired");
+  await expect(scanChange({ a: "1" }, files, waiving("2001-01-01"))).rejects.toMatchObject({
+    details: { advice: expect.stringContaining("expired on 2001-01-01") },
+  });
 });
 
 describe("a warning with no location", () => {

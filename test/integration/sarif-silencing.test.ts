@@ -45,10 +45,9 @@ it("waives one rule on one line of code in one file, wherever that line shifts, 
     "error R2 a:2",
     "warning R1 a:2",
   ]);
-  expect((await scan("2001-01-01")).findings[0]).toMatchObject({
-    severity: "error",
-    message: "Bad Its waiver expired on 2001-01-01.",
-  });
+  const { findings, advice } = await scan("2001-01-01");
+  expect(findings[0]).toMatchObject({ severity: "error", message: "Bad" });
+  expect(advice).toBe(`The waiver of ${findings[0].fingerprint} expired on 2001-01-01.`);
 });
 
 describe("a comment that keeps a finding out of the report", () => {

@@ -158,9 +158,11 @@ it("waives one secret through the waiver's last day", async () => {
   const repository = branch(undefined, { "a.js": line, "b.js": githubToken("other") });
   const [{ fingerprint }] = (await judge(repository)).findings;
   const waived = async (expires) => {
-    const { findings } = await judge(repository, { waivers: [{ fingerprint, reason: "Revoked", expires }] });
+    const { findings, advice } = await judge(repository, {
+      waivers: [{ fingerprint, reason: "Revoked", expires }],
+    });
     expect(findings.find(({ path }) => path === "b.js").severity).toBe("error");
-    return findings.find(({ path }) => path === "a.js");
+    return { ...findings.find(({ path }) => path === "a.js"), advice };
   };
   const today = new Date().toISOString().slice(0, 10);
   expect(await waived(today)).toMatchObject({
@@ -169,7 +171,8 @@ it("waives one secret through the waiver's last day", async () => {
   });
   expect(await waived("2020-01-01")).toMatchObject({
     severity: "error",
-    message: expect.stringContaining("expired"),
+    message: expect.not.stringContaining("waiver"),
+    advice: expect.stringContaining("expired on 2020-01-01"),
   });
 });
 

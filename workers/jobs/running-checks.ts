@@ -69,9 +69,10 @@ export class RunningChecks {
     const startedMs = performance.now();
     const ending = await this.#perform(check).catch((error: unknown) => {
       const fault = faultOf(error);
+      const advice = fault.advice && finishReason(fault.advice, shared.mask);
       const reason = `Check "${name}" could not judge: ${finishReason(fault.reason, shared.mask)}`;
-      this.faults.push({ ...fault, reason });
-      return { outcome: "broken" as const, reason: fault.reason };
+      this.faults.push({ ...fault, reason: advice ? `${reason}\n${advice}` : reason });
+      return { outcome: "broken" as const, reason: fault.reason, advice };
     });
     if (ending.outcome === "parked") {
       const { outcome: _, memory, ...wait } = ending;
@@ -79,7 +80,7 @@ export class RunningChecks {
     }
     const result =
       "reason" in ending
-        ? { outcome: ending.outcome, findings: [], reason: finishReason(ending.reason, shared.mask) }
+        ? { ...ending, findings: [], reason: finishReason(ending.reason, shared.mask) }
         : finishJudgement(ending, shared.mask);
     return { name, durationMs: Math.round(performance.now() - startedMs), ...result };
   }

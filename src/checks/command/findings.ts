@@ -12,6 +12,8 @@ import { describeTests, type Reports } from "./reports.ts";
 
 export interface CommandRun {
   commit: string;
+  /** The checkout's path. */
+  tree: string;
   /** Its output is masked. */
   result: CommandResult;
   /** With `junit`: what the reports hold, or why there are none. */
@@ -55,21 +57,18 @@ export async function findingsOf(
   // A test file that does not load is reported with no line, and its error is only in the output.
   const isExplained =
     tests.length > 0 && (succeeded(result) || !told || tests.slice(0, 100).every((test) => test.line));
-  if (isExplained && !isTimedOut) return withWithheld(tests, result);
+  if (isExplained && !isTimedOut) return tests;
   const how = isTimedOut
-    ? `did not finish within ${check.timeoutSeconds} s (timeoutSeconds).`
+    ? `did not finish within ${check.timeoutSeconds} s.`
     : describeFailure({ ...result, output: "", withheld: null });
   const message = [`${quoted(check)} ${how}${typeof reports === "string" ? ` ${reports}` : ""}`, told]
     .join("\n")
     .trim();
   const location = isTimedOut ? undefined : files.mentionedIn(fromFirstFailure(told));
-  return withWithheld(
-    [
-      ...tests,
-      { rule: isTimedOut ? "timed-out" : "command-failed", severity: "error", message, ...location },
-    ],
-    result,
-  );
+  return [
+    ...tests,
+    { rule: isTimedOut ? "timed-out" : "command-failed", severity: "error", message, ...location },
+  ];
 }
 
 function printedFindings(check: CommandCheck, { result, clean }: CommandRun): Finding[] {
@@ -86,13 +85,6 @@ function printedFindings(check: CommandCheck, { result, clean }: CommandRun): Fi
     message: clean(finding.message),
     ...(finding.path && { path: clean(finding.path).replace(/^\.\//, "") }),
   }));
-}
-
-/** Said once, on the first finding, which no limit on their number drops. */
-function withWithheld(findings: Finding[], { withheld }: CommandResult): Finding[] {
-  return findings.map((finding, index) =>
-    index === 0 && withheld ? { ...finding, message: `${finding.message}\n\n${withheld}` } : finding,
-  );
 }
 
 export function asFlaky(finding: Finding, when: string): Finding {

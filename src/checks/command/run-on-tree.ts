@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import { Fault } from "../../core/errors.ts";
-import { type Finding, isError, placeOf } from "../../core/findings.ts";
+import { type Finding, isError, judge, placeOf } from "../../core/findings.ts";
 import type { CommandCheck } from "../../core/policy/command.ts";
 import { leafOf } from "../../core/test-runs/names.ts";
 import type { Census, RunReport, Tree } from "../../core/test-runs/report.ts";
@@ -12,6 +12,7 @@ import { SetupFailure } from "../../workspace/types.ts";
 import { finishJudgement } from "../results.ts";
 import { blameSetup } from "../setup-failure.ts";
 import type { CheckContext } from "../types.ts";
+import { adviseOnRun } from "./advice.ts";
 import { NAMING_VARIABLES, watchOutput } from "./census/output.ts";
 import { Tally, tidyName } from "./census/tally.ts";
 import { around } from "./excerpt.ts";
@@ -45,15 +46,16 @@ export async function runOnTree(
     // A tree that is only there for comparison may be beyond running, as when the change is what mends `setup`.
     const isLasting = error instanceof Fault && !error.details.transient && !context.signal.aborted;
     if (!(error instanceof SetupFailure || (isLasting && target.tree !== "change"))) throw error;
-    const finding: Finding =
+    const judgement =
       error instanceof SetupFailure
         ? await blameSetup(error)
-        : { rule: "not-run", severity: "error", message: error.message };
-    const trouble = { kind: "no-tree" as const, reason: context.mask(finding.message) };
-    const { findings } = finishJudgement({ outcome: "failed", findings: [finding] }, context.mask);
+        : judge([{ rule: "not-run", severity: "error", message: error.message }]);
+    const { findings, advice } = finishJudgement(judgement, context.mask);
+    const trouble = { kind: "no-tree" as const, reason: findings[0]?.message ?? "" };
     return {
       passed: false,
       findings,
+      advice,
       ending: "not run",
       outputDigest: "",
       census: null,
@@ -95,6 +97,7 @@ async function runWithRetries(
     return {
       passed,
       findings: finishJudgement({ outcome: "passed", findings }, context.mask).findings,
+      advice: passed ? undefined : adviseOnRun(check, run, findings),
       ending: Object.values(ending).join(" "),
       outputDigest: digestOutput(output),
       census,
@@ -149,7 +152,14 @@ async function runOnce(
     throwIfKilled(check, result, details.join("\n"));
   }
   const tally = typeof reports === "object" ? reports.tally : (watch?.finish() ?? new Tally());
-  return { commit, result: { ...result, output: clean(result.output) }, reports, clean, tally };
+  return {
+    commit,
+    tree: workspace.path,
+    result: { ...result, output: clean(result.output) },
+    reports,
+    clean,
+    tally,
+  };
 }
 
 /** Trouble that the base has too lies with the worker or the policy, and must not cost the change a correction. */

@@ -63,9 +63,11 @@ export function commandRunner(review: Review) {
     const { ending, output, withheld } = result;
     const failed = !succeeded(result);
     if (failed) throwIfDiskFilled(result);
-    const heading = `The command ${describe(ending, timeoutSeconds)}.${failed && withheld ? ` ${withheld}` : ""}`;
+    // The reviewer's findings go to the agent, so it is not told how the policy could grant more.
+    const cause = failed && withheld ? " The review's sandbox may be the cause, rather than the change." : "";
+    const heading = `The command ${describe(ending, timeoutSeconds)}.${cause}`;
     const masked = await maskFound(output, mask, signal);
-    review.log(`${masked}\n${heading}`);
+    review.log([masked, heading, ...(failed && withheld ? [withheld] : [])].join("\n"));
     return { heading: mask(heading), output: clip(masked, sizesOf(check).resultChars) };
   };
 }

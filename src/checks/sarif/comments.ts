@@ -39,7 +39,7 @@ export async function findHidingComments(
     .map(({ path, text, line }) => ({
       rule: "suppression-added",
       severity: check.suppressions === "reject" ? "error" : "warning",
-      message: `This comment hides findings from ${name}. Remove it and fix what it hides: only the policy can waive a finding.`,
+      message: `This comment hides findings from ${name}. Remove it and fix what it hides.`,
       path,
       line,
       fingerprint: fingerprintOf(["suppression-added", path, text].join("\0")),

@@ -2,7 +2,7 @@ import { Fault } from "../../core/errors.ts";
 import { type Finding, isError } from "../../core/findings.ts";
 import type { SarifCheck } from "../../core/policy/scanners.ts";
 import { plural } from "../../core/text.ts";
-import { applyWaiver, fingerprintOf } from "../waivers.ts";
+import { adviseOnWaivers, applyWaiver, fingerprintOf } from "../waivers.ts";
 import type { Notice } from "./notices.ts";
 import type { ScannedTree } from "./settings.ts";
 
@@ -45,6 +45,7 @@ export async function describeGaps(
     first &&
     new Fault(
       `${first.message}\nThe change touches this file${more}, so it cannot pass. To do without the file's scan, waive ${first.fingerprint} in the policy.`,
+      { advice: adviseOnWaivers(check, gaps) },
     );
   const warnings = [...general].map((message): Finding => ({
     rule: "scanner-warning",

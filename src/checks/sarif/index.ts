@@ -4,7 +4,7 @@ import type { SarifCheck } from "../../core/policy/scanners.ts";
 import { type DiffEntry, entriesOf } from "../../git/change-entries.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
-import { applyWaiver } from "../waivers.ts";
+import { adviseOnWaivers, applyWaiver } from "../waivers.ts";
 import { findHidingComments } from "./comments.ts";
 import { findIntroduced, type NewAlert } from "./compare.ts";
 import { describeGaps } from "./gaps.ts";
@@ -29,7 +29,8 @@ export async function runSarifCheck(check: SarifCheck, context: CheckContext): P
   // What the agent can mend goes to the agent first. A syntax error is both a finding and a gap.
   const doubt = gaps.doubt ?? head.doubt;
   if (doubt && !findings.some(isError)) throw doubt;
-  return { ...judge([...findings, ...gaps.warnings]), reproduce: check.run };
+  const all = [...findings, ...gaps.warnings];
+  return { ...judge(all), advice: adviseOnWaivers(check, all), reproduce: check.run };
 }
 
 async function dropInherited(
@@ -80,7 +81,7 @@ function toFinding(
 ): Finding {
   const isExcused = suppressed && suppressions === "warn";
   const rejects = !isExcused && LEVELS.indexOf(level) >= LEVELS.indexOf(threshold);
-  const label = rejects ? "Suppressed, but only the policy can waive a finding: " : "Suppressed: ";
+  const label = rejects ? "Suppressed, which does not excuse it: " : "Suppressed: ";
   return {
     rule,
     severity: rejects ? "error" : "warning",

@@ -4,7 +4,7 @@ import { shortCommit } from "../../core/text.ts";
 import { maskOf } from "../mask.ts";
 import { createPause } from "../pace.ts";
 import type { CheckContext } from "../types.ts";
-import { applyWaiver, fingerprintOf } from "../waivers.ts";
+import { adviseOnWaivers, applyWaiver, fingerprintOf } from "../waivers.ts";
 import { isDoubtful, type Leak } from "./leaks.ts";
 import { scanChange } from "./scan-change.ts";
 
@@ -18,7 +18,8 @@ export async function runSecretsCheck(check: SecretsCheck, context: CheckContext
     findings.push(applyWaiver(check, toFinding(check, leak, mask)));
     await pause();
   }
-  return judge(findings.sort((a, b) => Number(isError(b)) - Number(isError(a))));
+  findings.sort((a, b) => Number(isError(b)) - Number(isError(a)));
+  return { ...judge(findings), advice: adviseOnWaivers(check, findings) };
 }
 
 function toFinding(check: SecretsCheck, leak: Leak, mask: (text: string) => string): Finding {

@@ -37,6 +37,7 @@ export function planCommand(facts: CommandFacts): CommandStep {
     judgement: {
       ...judge(findings),
       ...(concerns && { concerns }),
+      ...(change?.advice && { advice: change.advice }),
       reproduce: check.run,
       ...(change?.reusedFrom && { reusedFrom: change.reusedFrom }),
     },
@@ -101,7 +102,7 @@ function redBase(run: RunReport): FaultDetails {
     ? listNames(run.census?.failed ?? [])
     : run.findings.find(isError)?.message;
   const reason = `It fails in the same way on the base too, so the change is not at fault: ${what}`;
-  return { transient: false, origin: "base", reason };
+  return { transient: false, origin: "base", reason, advice: run.advice };
 }
 
 function bounded(concerns: Concern[]): Concern[] {

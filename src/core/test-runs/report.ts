@@ -21,6 +21,8 @@ export interface Census {
 export interface RunReport {
   passed: boolean;
   findings: Finding[];
+  /** For the operator, if the run failed as if its environment lacked something. */
+  advice?: string;
   /** How it ended, such as "exited 1". */
   ending: string;
   /** A hash of its output without paths, times and ids. */

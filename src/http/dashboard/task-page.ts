@@ -42,7 +42,7 @@ const concern = ({ test, check: name, expected, happened }: TaskConcern): Html =
   </li>`;
 
 function check(id: string, result: CheckResult): Html {
-  const { name, outcome, durationMs, findings, reason, reproduce, reusedFrom } = result;
+  const { name, outcome, durationMs, findings, reason, advice, reproduce, reusedFrom } = result;
   const notes = [
     reusedFrom && `reused from ${shortCommit(reusedFrom)}`,
     outcome !== "skipped" && duration(durationMs / 1000),
@@ -57,6 +57,11 @@ function check(id: string, result: CheckResult): Html {
     <ul class="findings">
       ${findings.map(finding)}
     </ul>
+    ${
+      advice &&
+      html`<p><strong>For the operator</strong></p>
+        <pre>${advice}</pre>`
+    }
     ${reproduce && outcome === "failed" && html`<p class="dim">Reproduce with <code>${reproduce}</code></p>`}
   </details>`;
 }
