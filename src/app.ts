@@ -1,7 +1,8 @@
-import type { Logger } from "pino";
 import { createLoginGuard } from "../db/login-probe/index.ts";
-import type { Worker, WorkerOptions } from "../workers/worker.ts";
+import type { WorkerOptions } from "../workers/options.ts";
+import type { Worker } from "../workers/worker.ts";
 import type { Config } from "./config.ts";
+import type { Logger } from "./core/logger.ts";
 import type { TaskKey } from "./core/names.ts";
 import type { Cache } from "./workspace/cache.ts";
 import { logEvents } from "./log.ts";

@@ -37,10 +37,11 @@ const environmentSchema = z.object({
   LOG_LEVEL: z.enum(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
 });
 
+type Environment = Record<string, string | undefined>;
 export type Config = ReturnType<typeof readConfig>;
 
 /** Reads the settings. An empty variable counts as unset, as Compose and Kubernetes produce them. */
-export function readConfig(environment: NodeJS.ProcessEnv = process.env) {
+export function readConfig(environment: Environment = process.env) {
   const set = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
   const env = parseInput(environmentSchema, set);
   return {
@@ -69,7 +70,7 @@ export function readConfig(environment: NodeJS.ProcessEnv = process.env) {
   };
 }
 
-function dataDirectory(environment: NodeJS.ProcessEnv): string {
+function dataDirectory(environment: Environment): string {
   if (process.platform === "darwin") return join(homedir(), "Library", "Application Support");
   return environment.XDG_DATA_HOME || join(homedir(), ".local", "share");
 }

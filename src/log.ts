@@ -1,8 +1,9 @@
-import type { Logger } from "pino";
+import type { Logger as Pino } from "pino";
 import type { EventType, TaskEvent } from "./core/events.ts";
+import type { Logger } from "./core/logger.ts";
 
 /** JSON lines, written before the call returns, so that a kill loses none. */
-export async function createLogger(level: string, fd: 1 | 2): Promise<Logger> {
+export async function createLogger(level: string, fd: 1 | 2): Promise<Pino> {
   const { pino } = await import("pino");
   return pino({ level, timestamp: pino.stdTimeFunctions.isoTime }, pino.destination({ fd, sync: true }));
 }

@@ -1,11 +1,8 @@
-import type { CustomCheck, CustomContext } from "../src/checks/custom.ts";
-import type { Correction } from "../src/core/correction.ts";
+import type { CustomCheck } from "../src/checks/custom.ts";
 import type { Services } from "../src/operations/services.ts";
 import type { Slots } from "../src/store/slots.ts";
+import type { CustomAgent } from "./options.ts";
 import type { ReviewCaller } from "./review-caller.ts";
-
-/** Takes a correction. The agent submits a new commit, from inside this function or later. */
-export type CustomAgent = (correction: Correction, context: CustomContext) => unknown;
 
 /** What all of one worker's jobs share. */
 export interface WorkerContext {

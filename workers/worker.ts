@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { CustomCheck } from "../src/checks/custom.ts";
 import type { TaskKey } from "../src/core/names.ts";
 import { abilitiesOf, functionName, parseRoutingKey } from "../src/core/routes.ts";
 import { followRedBases, RED_BASE_MS } from "../src/operations/follow-bases.ts";
@@ -9,10 +8,11 @@ import type { Services } from "../src/operations/services.ts";
 import { Scheduler } from "../src/store/scheduler.ts";
 import { sweep, sweepDeadlines } from "../src/store/sweep.ts";
 import { poll } from "../src/store/workers.ts";
-import type { CustomAgent, WorkerContext } from "./context.ts";
+import type { WorkerContext } from "./context.ts";
 import { Heartbeat } from "./heartbeat.ts";
 import { JobRunner } from "./job-runner.ts";
 import { seedTicks } from "./jobs/rescue.ts";
+import type { WorkerOptions } from "./options.ts";
 import { repeat, type Repeating } from "./repeat.ts";
 import { ReviewCaller } from "./review-caller.ts";
 import { AFTER_PROBLEM_MS, Takeover } from "./takeover.ts";
@@ -27,15 +27,6 @@ const FIRST_PRUNE_MS = 3000;
 const HAND_OVER_MS = 2000;
 /** However short the grace, stopping children and handing over may take this long. */
 const MIN_STOP_MS = 5000;
-
-export interface WorkerOptions {
-  /** Checks and agent runs at once. Default: `GATEFLEET_CONCURRENCY`. */
-  concurrency?: number;
-  /** Functions for the policies' `custom` checks, by the check's name. */
-  checks?: Record<string, CustomCheck>;
-  /** Functions for `custom` agents, by the agent's name. */
-  agents?: Record<string, CustomAgent>;
-}
 
 /** One member of the fleet. */
 export class Worker {

@@ -1,5 +1,6 @@
 import { GATES } from "../core/gates.ts";
-import { listProjects, type ProjectView, setProject } from "../operations/projects.ts";
+import type { ProjectView } from "../core/fleet-types.ts";
+import { listProjects, setProject } from "../operations/projects.ts";
 import { operator, withApp } from "./open.ts";
 import { type Options, print, table } from "./output.ts";
 import { readPolicyFile } from "./policy-file.ts";

@@ -1,3 +1,5 @@
+import type { Bytes } from "../core/bytes.ts";
+
 export interface Remote {
   /** A URL, or an absolute path. */
   url: string;
@@ -25,13 +27,13 @@ export interface Repository {
   /** Fetches whichever of these commits the cache lacks. */
   ensure(commits: string[], signal: AbortSignal): Promise<void>;
   /** Runs git on the cache and returns stdout. */
-  git(args: string[], options?: GitOptions): Promise<Buffer>;
+  git(args: string[], options?: GitOptions): Promise<Bytes>;
   /** The same for output of any size. Leaving the loop ends git. */
-  stream(args: string[], options?: GitOptions): AsyncIterable<Buffer>;
+  stream(args: string[], options?: GitOptions): AsyncIterable<Bytes>;
 }
 
 export interface GitOptions {
-  stdin?: string | Buffer;
+  stdin?: string | Bytes;
   signal?: AbortSignal;
 }
 

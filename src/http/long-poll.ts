@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { parseInput } from "../core/names.ts";
 import type { TaskView } from "../core/task-view.ts";
+import { WaitTimeout } from "../core/wait-timeout.ts";
 import { showTask } from "../operations/tasks.ts";
-import { wait, WaitTimeout } from "../operations/wait.ts";
+import { wait } from "../operations/wait.ts";
 import { authenticate } from "./access.ts";
 import { type GuardedRequest, taskOf } from "./route.ts";
 

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { GatefleetError } from "../core/errors.ts";
+import type { Approval } from "../core/fleet-types.ts";
 import { gateSchema } from "../core/gates.ts";
 import type { Input } from "../core/machine/inputs.ts";
 import { parseInput, refSchema, type TaskKey, taskKeySchema } from "../core/names.ts";
 import { namesHead, type TaskView } from "../core/task-view.ts";
-import { type Approval, readApprovals } from "../store/read-tasks.ts";
+import { readApprovals } from "../store/read-tasks.ts";
 import { sweep } from "../store/sweep.ts";
 import { followBases, pinAgain } from "./follow-bases.ts";
 import { authorize, type Caller, projectFilterSchema } from "./permissions.ts";

@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { GatefleetError } from "../core/errors.ts";
+import type { DeliverySummary } from "../core/fleet-types.ts";
 import { parseInput } from "../core/names.ts";
-import { type DeliverySummary, listUndelivered, notifyJobOf, reopenDelivery } from "../store/deliveries.ts";
+import { listUndelivered, notifyJobOf, reopenDelivery } from "../store/deliveries.ts";
 import { authorize, type Caller, projectFilterSchema } from "./permissions.ts";
 import type { Services } from "./services.ts";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { QueuedTask } from "../core/fleet-types.ts";
 import { parseInput } from "../core/names.ts";
 import { readLanding } from "../store/landing.ts";
 import { hasProject, unknownProject } from "../store/rules.ts";
@@ -19,8 +20,7 @@ export const queuedTaskSchema = z.object({
   queuedBy: z.string(),
   /** The worker that serves the queue. */
   workerId: z.string().nullable(),
-});
-export type QueuedTask = z.infer<typeof queuedTaskSchema>;
+}) satisfies z.ZodType<QueuedTask>;
 
 /** The tasks in the landing queues, by project, base and position. */
 export async function listLanding(

@@ -16,7 +16,6 @@ export const resultFields = {
   findings: z.array(findingSchema).default([]),
 };
 const inputSchema = taskKeySchema.extend({ name: z.string().max(200), ...resultFields });
-export type PostedResult = z.input<typeof inputSchema>;
 
 /** Takes an `external` check's result, which may arrive before its turn. */
 export async function postResult(services: Services, caller: Caller, input: unknown): Promise<TaskView> {

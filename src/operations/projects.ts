@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { z } from "zod";
 import { GatefleetError } from "../core/errors.ts";
+import type { ProjectView } from "../core/fleet-types.ts";
 import { GATES } from "../core/gates.ts";
 import { idSchema, parseInput } from "../core/names.ts";
 import type { Policy } from "../core/policy/policy.ts";
@@ -8,12 +9,6 @@ import { parsePolicy } from "../core/policy/validate.ts";
 import { listProjects as readProjects, makeRules, saveProject } from "../store/rules.ts";
 import { authorize, type Caller, may } from "./permissions.ts";
 import type { Services } from "./services.ts";
-
-export interface ProjectView {
-  id: string;
-  repo: string | null;
-  policy: Policy;
-}
 
 const repoSchema = z
   .string()

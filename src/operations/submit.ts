@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { openMask } from "../checks/masked-change.ts";
 import { Fault, GatefleetError } from "../core/errors.ts";
+import type { CallerTransaction } from "../core/fleet-types.ts";
 import type { Submit } from "../core/machine/inputs.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import { metadataSchema } from "../core/metadata.ts";
 import { parseInput, refSchema, taskKeySchema } from "../core/names.ts";
 import type { MergeGroup, Revision, Rules, Source } from "../core/task.ts";
 import { type TaskView, verdictsIn, viewOf } from "../core/task-view.ts";
-import { type CallerTransaction, commitInCaller } from "../store/commit-in-caller.ts";
+import { commitInCaller } from "../store/commit-in-caller.ts";
 import { unknownProject } from "../store/rules.ts";
 import type { TaskCommand } from "../store/task-batch.ts";
 import { authorize, type Caller, may } from "./permissions.ts";
@@ -22,7 +23,7 @@ export const submissionSchema = z.object({
   metadata: metadataSchema.optional(),
 });
 const inputSchema = taskKeySchema.extend(submissionSchema.shape);
-type Submission = z.output<typeof inputSchema>;
+type ParsedSubmission = z.output<typeof inputSchema>;
 
 export interface SubmitOptions {
   /** Who is asking, for the event log. */
@@ -75,7 +76,7 @@ export async function applySubmission(
 
 async function prepare(
   services: Services,
-  submission: Submission,
+  submission: ParsedSubmission,
   options: SubmitOptions,
 ): Promise<TaskCommand> {
   const { store } = services;
@@ -108,7 +109,7 @@ async function prepare(
 async function pinForCaller(
   services: Services,
   caller: Caller,
-  { projectId, taskId, head, base }: Submission,
+  { projectId, taskId, head, base }: ParsedSubmission,
   rules: Rules,
 ): Promise<Revision> {
   // The base that such a caller names is only compared with the policy's, never looked up.

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { GatefleetError } from "../core/errors.ts";
 import type { TaskEvent } from "../core/events.ts";
+import type { TaskPage } from "../core/fleet-types.ts";
 import { unknownTask } from "../core/machine/machine.ts";
 import { idSchema, keyOf, parseInput, type TaskKey, taskKeySchema } from "../core/names.ts";
 import { STATUSES } from "../core/task.ts";
-import { type TaskSummary, type TaskView, viewOf } from "../core/task-view.ts";
+import { type TaskView, viewOf } from "../core/task-view.ts";
 import * as read from "../store/read-tasks.ts";
 import { hasProject, unknownProject } from "../store/rules.ts";
 import { authorize, type Caller } from "./permissions.ts";
@@ -66,13 +67,6 @@ export const taskFilterSchema = z.object({
   limit: z.coerce.number("must be a number").int().min(1).max(1000).default(50),
   cursor: cursorSchema.optional(),
 });
-export type TaskFilter = z.input<typeof taskFilterSchema>;
-
-export interface TaskPage {
-  tasks: TaskSummary[];
-  /** The `cursor` for the next page. Null on the last. */
-  next: string | null;
-}
 
 export async function listTasks({ store }: Services, caller: Caller, input: unknown): Promise<TaskPage> {
   const { status, limit, cursor = null, ...filter } = parseInput(taskFilterSchema, input);

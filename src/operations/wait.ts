@@ -3,6 +3,7 @@ import { isUnavailable } from "../../db/errors.ts";
 import { GatefleetError } from "../core/errors.ts";
 import { keyOf, parseInput, type TaskKey, taskKeySchema } from "../core/names.ts";
 import { needsCaller, type TaskView } from "../core/task-view.ts";
+import { WaitTimeout } from "../core/wait-timeout.ts";
 import type { TaskRecord } from "../store/read-tasks.ts";
 import { authorize, type Caller } from "./permissions.ts";
 import type { Services } from "./services.ts";
@@ -11,18 +12,6 @@ import { refusedSubmission, viewOfRecord } from "./tasks.ts";
 const inputSchema = taskKeySchema.extend({
   timeoutSeconds: z.coerce.number("must be a number").min(0).max(2_000_000).optional(),
 });
-
-/** `wait` ran out of time. */
-export class WaitTimeout extends GatefleetError {
-  /** The task as it was last seen. Null if its first submission is still pending. */
-  readonly task: TaskView | null;
-
-  constructor(key: TaskKey, seconds: number | undefined, task: TaskView | null) {
-    const on = task && !task.submissionPending ? task.waitingOn : "a worker, to apply its submission";
-    super("timeout", `After ${seconds} s, task ${keyOf(key)} is still waiting on ${on}.`);
-    this.task = task;
-  }
-}
 
 /** Resolves when the task needs its caller. It waits through an outage of the database. */
 export async function wait(

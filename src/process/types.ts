@@ -1,3 +1,4 @@
+import type { Bytes } from "../core/bytes.ts";
 import type { Overlay } from "./overlay.ts";
 
 export type SandboxMode = "bwrap" | "none";
@@ -17,7 +18,7 @@ export interface RunOptions {
   signal: AbortSignal;
   stdin?: string;
   /** Gets all of stdout as it arrives. Without `maxStdoutBytes`, stderr is in it. */
-  onOutput?: (chunk: Buffer) => void;
+  onOutput?: (chunk: Bytes) => void;
   /** Is given a way to read the whole lines that the command has printed so far. They are not masked. */
   onStart?: (readOutput: () => string) => void;
   /** Also return stdout whole, if it is no longer than this. */

@@ -3,16 +3,12 @@ import { query } from "../../db/query.ts";
 import { taskLocks } from "../../db/schema.ts";
 import type { Executor } from "../../db/statement.ts";
 import { GatefleetError, messageOf } from "../core/errors.ts";
+import type { CallerTransaction } from "../core/fleet-types.ts";
 import type { Transition } from "../core/machine/machine.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
 import type { Store } from "./store.ts";
 import { TaskBatch, type TaskCommand } from "./task-batch.ts";
 import { createTask } from "./task-rows.ts";
-
-/** A node-postgres client after BEGIN, or the `tx` of a Drizzle transaction. */
-export type CallerTransaction =
-  | { query(text: string, values?: unknown[]): Promise<{ rows: unknown[] }> }
-  | { execute(query: never): PromiseLike<unknown> };
 
 async function executorOf(tx: CallerTransaction): Promise<Executor> {
   // A Drizzle transaction has a `query` too, but it is not a function.

@@ -9,7 +9,6 @@ import type { Rules, Task } from "../core/task.ts";
 import { backgroundJob, type NewJob } from "./queue.ts";
 
 export type Delivery = typeof deliveries.$inferSelect;
-export type DeliverySummary = Awaited<ReturnType<typeof listUndelivered>>[number];
 
 /** One task's deliveries to one target. They are sent in order, by one worker at a time. */
 export type Stream = TaskKey & { target: string };

@@ -21,7 +21,6 @@ import { taskRows } from "./task-rows.ts";
 
 /** A task, its verdicts, and its latest submission through SQL unless that was applied. */
 export type TaskRecord = Awaited<ReturnType<typeof readRecords>>[number];
-export type Approval = typeof approvalsView.$inferSelect;
 
 const selectRecords = queryForKeys((db) => {
   const { gate, round, head, data, seq } = events;

@@ -1,7 +1,7 @@
-import type { Logger } from "pino";
 import { Database } from "../../db/connect.ts";
 import { isUnavailable } from "../../db/errors.ts";
 import { migrate } from "../../db/migrate.ts";
+import type { Logger } from "../core/logger.ts";
 import type { Limits } from "../core/machine/draft.ts";
 import type { TaskKey } from "../core/names.ts";
 import { batched } from "./batched.ts";

@@ -1,5 +1,6 @@
 import { messageOf } from "../core/errors.ts";
 import { isUnavailable } from "../../db/errors.ts";
+import type { SweepReport } from "../core/fleet-types.ts";
 import { keyOf, type TaskKey } from "../core/names.ts";
 import { findJoblessQueues } from "./landing.ts";
 import { backgroundJob, readBackgroundJobs, removeStrayJobs } from "./queue.ts";
@@ -8,14 +9,6 @@ import * as sweeps from "./sweep-queries.ts";
 import { pruneWorkers } from "./workers.ts";
 
 const MAX_PROBLEMS = 100;
-
-export interface SweepReport {
-  rescued: (TaskKey & { reason: string; action: string })[];
-  /** Submissions, landing queues, notifications and ticks whose jobs were lost and are queued again. */
-  requeued: number;
-  /** What the sweep could not handle, or removed as nonsense. */
-  problems: string[];
-}
 
 /** Finds what was lost and sends it on. Any number of sweeps may race: each decision is made under the task's lock. */
 export async function sweep(store: Store): Promise<SweepReport> {

@@ -1,3 +1,4 @@
+import type { Bytes } from "../core/bytes.ts";
 import type { Setup } from "../core/policy/setup.ts";
 import type { CloneRefs } from "../git/clone-refs.ts";
 import type { Repository } from "../git/types.ts";
@@ -79,7 +80,7 @@ export interface Workspace {
   /** The regular files that match a glob, relative to the root and sorted. Links are not followed. */
   find(glob: string): Promise<string[]>;
   /** A regular file's bytes; null if there is none inside the tree. Throws a Fault past `maxBytes`. */
-  read(path: string, maxBytes: number): Promise<Buffer | null>;
+  read(path: string, maxBytes: number): Promise<Bytes | null>;
   /** Removes a file inside the tree, such as a stale report that the change committed. */
   remove(path: string): Promise<void>;
   /** Removes the files that match a glob. */

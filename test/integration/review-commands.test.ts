@@ -32,6 +32,18 @@ describe.each(PROVIDERS)("a reviewer's commands over %s", (provider) => {
     });
     await review.run();
     expect(review.requests[1].last).toMatch(/\[masked\]\nkey=\[\]/s);
+    expect(review.requests[1].last).not.toContain("sandbox");
+  });
+
+  it.runIf(hasSandbox)("say when the sandbox may be why they fail, but not how to grant more", async () => {
+    const command = "touch /usr/made";
+    const review = await prepareReview(provider, [runCommand(command), approve()], {
+      check: { allowCommands: [command] },
+      context: { sandbox: "bwrap" },
+    });
+    await review.run();
+    expect(review.requests[1].last).toContain("sandbox may be the cause");
+    expect(review.requests[1].last).not.toContain("mounts");
   });
 
   it("show no secret that is on the base", async () => {

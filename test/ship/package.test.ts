@@ -19,6 +19,57 @@ console.log(task.status, refusal instanceof GatefleetError && refusal.code);
 await fleet.close();
 `;
 
+/** It needs no types but the package's own. */
+const TYPED_ENGINE = `import { connect, type Correction, type CustomAgent, type CustomCheck, type Fleet, type Notification, type Policy, WaitTimeout } from "gatefleet";
+
+interface Origin { conversation: string }
+const origin: Origin = { conversation: "c-17" };
+const key = { projectId: "shop", taskId: "42" };
+const policy: Policy = { qa: [{ name: "lint", type: "custom" }], secops: [{ name: "scan", type: "external" }] };
+const fleet: Fleet = await connect({ sandbox: "bwrap", retryDelaysSeconds: [1] });
+await fleet.setProject({ id: "shop", policy });
+
+const lint: CustomCheck = async ({ workspace, signal, metadata }) => {
+  const tree = await workspace();
+  const { ending } = await tree.run({ run: "true", env: [], network: false, mounts: [] }, { timeoutSeconds: 5, signal });
+  const bytes: Uint8Array | null = await tree.read("a.txt", 100);
+  return { outcome: ending.kind === "exited" && bytes && metadata?.conversation ? "passed" : "failed" };
+};
+const mine: CustomAgent = ({ prompt }: Correction) => fleet.submit({ ...key, head: prompt, metadata: origin });
+await fleet.startWorker({ checks: { lint }, agents: { mine } });
+await fleet.postResult({ ...key, name: "scan", head: "v1", outcome: "passed" });
+await fleet.wait(key).catch((error: unknown) => error instanceof WaitTimeout && error.task?.waitingOn);
+export const adviceIn = ({ data }: Notification): string | undefined => data.verdicts[0]?.checks[0]?.advice;
+
+// @ts-expect-error There is no such status.
+await fleet.listTasks({ status: "done" });
+// @ts-expect-error Metadata is an object.
+await fleet.submit({ ...key, head: "v1", metadata: "c-17" });
+// @ts-expect-error There is no such check type.
+await fleet.setProject({ id: "shop", policy: { ...policy, qa: [{ name: "lint", type: "magic" }] } });
+`;
+
+/** What an engine hands over from other packages. */
+const ENGINE_WITH_DRIVERS = `import { drizzle } from "drizzle-orm/node-postgres";
+import { connect, type CustomCheck } from "gatefleet";
+import pg from "pg";
+import { pino } from "pino";
+
+const fleet = await connect({ logger: pino() });
+const submission = { projectId: "shop", taskId: "42", head: "v1" };
+const pool = new pg.Pool();
+await fleet.submit(submission, { tx: await pool.connect() });
+await fleet.submit(submission, { tx: new pg.Client() });
+await drizzle(pool).transaction((tx) => fleet.submit(submission, { tx }));
+// @ts-expect-error This is no transaction.
+await fleet.submit(submission, { tx: {} });
+
+export const check: CustomCheck = async ({ workspace }) => {
+  const bytes: Buffer | null = await (await workspace()).read("a.txt", 100);
+  return { outcome: bytes?.toString("utf8") ? "passed" : "failed" };
+};
+`;
+
 const shell = (cwd, line, env) =>
   execFileSync("sh", ["-c", line], { cwd, env: environment(env), encoding: "utf8", stdio: "pipe" });
 
@@ -41,7 +92,7 @@ it.each([
   shell(project, `npm install "${source(clone)}" typescript@5 @types/node@20`);
 
   const env = { GATEFLEET_HOME: home };
-  shell(project, "npx tsc --strict --skipLibCheck --module nodenext --target es2022 --types node engine.ts");
+  shell(project, "npx tsc --strict --module nodenext --target es2022 --types node engine.ts");
   expect(shell(project, "node engine.js", env)).toBe("awaiting_user invalid\n");
   expect(shell(project, "npx gatefleet status", env)).toMatch(/shop +42 +awaiting_user/);
   expect(shell(project, "npx gatefleet demo")).toContain("shop/receipts: merged");
@@ -56,4 +107,33 @@ it.each([
     expect(page).toContain(readFileSync(`src/http/dashboard/${asset}`, "utf8"));
   server.child.kill("SIGTERM");
   expect((await server.ended).code).toBe(0);
+});
+
+it("has types that compile under strict without skipLibCheck, and that need no package but zod", () => {
+  const [clone, project] = [temporaryFolder(), temporaryFolder()];
+  execFileSync("git", ["clone", "--quiet", resolve("."), clone]);
+  writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+  writeFileSync(join(project, "engine.ts"), TYPED_ENGINE);
+  writeFileSync(join(project, "drivers.ts"), ENGINE_WITH_DRIVERS);
+  shell(project, `npm install "${packed(clone)}"`);
+
+  const tsc = (args) =>
+    shell(
+      project,
+      `"${resolve("node_modules/.bin/tsc")}" --strict --noEmit --target es2022 ${args} 2>&1 || echo failed`,
+    );
+  const resolutions = ["--module nodenext", "--module esnext --moduleResolution bundler"];
+  for (const resolution of resolutions) expect(tsc(`${resolution} engine.ts`), resolution).toBe("");
+  const packages = tsc("--module nodenext --listFilesOnly engine.ts")
+    .split("\n")
+    .filter((path) => path.startsWith(project))
+    .flatMap((path) => /.*node_modules\/([^/]+)/.exec(path)?.[1] ?? []);
+  expect(new Set(packages)).toEqual(new Set(["gatefleet", "zod"]));
+
+  shell(project, "npm install @types/node@20 @types/pg@8");
+  for (const resolution of resolutions) {
+    expect(tsc(`${resolution} --lib es2023 --types node engine.ts`), resolution).toBe("");
+    // Drizzle's own types need skipLibCheck.
+    expect(tsc(`${resolution} --skipLibCheck --types node drivers.ts`), resolution).toBe("");
+  }
 });

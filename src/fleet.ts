@@ -1,0 +1,77 @@
+// The library's interface. It is written out, since an inferred one would lead a user's compiler through the
+// operations into the types of Drizzle, pg-boss and the AI SDK, which do not compile under `strict`.
+import type { WorkerOptions } from "../workers/options.ts";
+import type { Config } from "./config.ts";
+import type { TaskEvent } from "./core/events.ts";
+import type {
+  Approval,
+  CallerTransaction,
+  DeliverySummary,
+  PostedResult,
+  ProjectView,
+  QueuedTask,
+  RunLog,
+  Submission,
+  SweepReport,
+  TaskFilter,
+  TaskPage,
+} from "./core/fleet-types.ts";
+import type { Gate } from "./core/gates.ts";
+import type { Logger } from "./core/logger.ts";
+import type { TaskKey } from "./core/names.ts";
+import type { PolicyInput } from "./core/policy/policy.ts";
+import type { TaskView as Task } from "./core/task-view.ts";
+
+/** Each setting defaults to its environment variable. Without any `databaseUrl`, the embedded Postgres is used. */
+export interface ConnectOptions extends Partial<Config> {
+  /** A pino logger. Default: warnings and errors on stderr, or what `LOG_LEVEL` says. */
+  logger?: Logger;
+}
+
+export interface Worker {
+  readonly id: string;
+  /** Whether it is claiming jobs. */
+  readonly ready: boolean;
+  /** Stops claiming, lets what is running finish within the grace, and hands over the rest. */
+  stop(options?: { graceSeconds?: number }): Promise<void>;
+}
+
+/** `by` names who acted, in the event log. */
+type Acting = { reason?: string; by?: string };
+
+export interface Fleet {
+  /** `policy` is an object, or the text of a `gatefleet.yaml`. Without `repo`, a head is an opaque revision. */
+  setProject: (project: { id: string; repo?: string; policy: PolicyInput | string }) => Promise<ProjectView>;
+  listProjects: () => Promise<ProjectView[]>;
+
+  submit: (submission: Submission, options?: { tx?: CallerTransaction; by?: string }) => Promise<Task>;
+  /** Resolves when the task needs its caller: passed, merged, held, blocked, cancelled, or a correction for an `external` agent. */
+  wait: (task: TaskKey & { timeoutSeconds?: number }, options?: { signal?: AbortSignal }) => Promise<Task>;
+  status: (task: TaskKey) => Promise<Task>;
+  listTasks: (filter?: TaskFilter) => Promise<TaskPage>;
+  events: (task: TaskKey & { after?: number }) => Promise<TaskEvent[]>;
+  logs: (task: TaskKey & { round?: number }) => Promise<RunLog[]>;
+
+  retry: (task: TaskKey & Acting) => Promise<Task>;
+  cancel: (task: TaskKey & Acting) => Promise<Task>;
+  override: (task: TaskKey & Acting & { head: string; reason: string; gate?: Gate }) => Promise<Task>;
+  /** Passes a held task's commit, despite its concerns. */
+  accept: (task: TaskKey & Acting & { head: string }) => Promise<Task>;
+  /** Sends a held or passed commit back to its agent. */
+  reject: (task: TaskKey & Acting & { head: string; reason: string }) => Promise<Task>;
+  /** Queues a passed commit to land on its base. `wait` waits until it has, or has been sent back. */
+  land: (task: TaskKey & Acting & { head: string }) => Promise<Task>;
+  queue: (filter?: { projectId?: string }) => Promise<QueuedTask[]>;
+  postResult: (result: PostedResult & { by?: string }) => Promise<Task>;
+  approvals: () => Promise<Approval[]>;
+  approve: (approval: { id: string } & Acting) => Promise<Task>;
+  deny: (approval: { id: string } & Acting) => Promise<Task>;
+  deliveries: (filter?: { projectId?: string }) => Promise<DeliverySummary[]>;
+  redeliver: (delivery: { id: string }) => Promise<void>;
+  /** One sweep, now. */
+  rescue: () => Promise<SweepReport>;
+
+  startWorker: (options?: WorkerOptions) => Promise<Worker>;
+  /** Stops this connection's workers too. */
+  close: () => Promise<void>;
+}
