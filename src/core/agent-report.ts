@@ -45,7 +45,8 @@ function describeOutcome(task: TaskView): string {
     return `The change did not pass, and only a person can take it further. ${blocked.reason}\n${TELL_USER}`;
   if (blocked) {
     const why = "gatefleet could not judge the change, and that is not the change's fault.";
-    return `${why} ${blocked.reason}\nDo not work around it. ${TELL_USER}`;
+    // The reason's later lines may tell the operator what the policy could grant.
+    return `${why} ${firstLine(blocked.reason, MAX_ITEM_CHARS)}\nDo not work around it. ${TELL_USER}`;
   }
   if (status === "held") {
     return [

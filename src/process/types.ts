@@ -1,3 +1,4 @@
+import type { Bytes } from "../core/bytes.ts";
 import type { Overlay } from "./overlay.ts";
 
 export type SandboxMode = "bwrap" | "none";
@@ -17,7 +18,7 @@ export interface RunOptions {
   signal: AbortSignal;
   stdin?: string;
   /** Gets all of stdout as it arrives. Without `maxStdoutBytes`, stderr is in it. */
-  onOutput?: (chunk: Buffer) => void;
+  onOutput?: (chunk: Bytes) => void;
   /** Is given a way to read the whole lines that the command has printed so far. They are not masked. */
   onStart?: (readOutput: () => string) => void;
   /** Also return stdout whole, if it is no longer than this. */
@@ -36,7 +37,8 @@ export interface CommandResult {
   output: string;
   /** With `maxStdoutBytes`: all of stdout, or null if there was more. */
   stdout?: string | null;
-  /** A sentence on what the sandbox withheld and how to grant it. Null outside a sandbox. */
+  sandboxed: boolean;
+  /** For the operator, never for an agent: what to grant, if the output looks as if the sandbox withheld it. */
   withheld: string | null;
   /** A folder of the command's whose volume ran out of space while it ran, if there was one. */
   fullFolder?: string;

@@ -27,6 +27,9 @@ describe("an agent that is unavailable", () => {
       waitingOn: expect.stringMatching(/^a retry at .*exit code 75\): Too many requests$/),
     });
     expect(await sql("select worker_id from engine.gate_states")).toEqual([{ worker_id: null }]);
+
+    await fleet.retry(KEY);
+    await becomes({ blocked: { origin: "agent" }, round: 1, corrections: { qa: 1 } });
   });
 
   it("is run again from the rejected commit, and spends no correction", async () => {

@@ -12,7 +12,8 @@ export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"r
   const { task, cycle } = draft;
   // It has passed. What is tried again is a queue that has paused.
   if (task.status === "landing") return land(draft, { type: "land", head: task.head, by });
-  const early = (cycle?.dueAt || cycle?.parked === "model") && gateOf(task) ? cycle : null;
+  // A gate or an agent is waiting out a fault, and is asked to go on sooner.
+  const early = cycle?.dueAt || cycle?.parked === "model" ? cycle : null;
   const rules = currentRules(draft);
   const revision = revisionOf(task, pinned);
   const isSame = !isOtherChange(task, revision, rules);
