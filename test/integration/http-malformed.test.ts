@@ -76,7 +76,7 @@ describe("a malformed request", () => {
     expect(await detailOf(SUBMIT, "[]")).toContain("must be a JSON object");
     expect(await detailOf(SUBMIT, { head: "-x" })).toContain('Invalid head "-x": must be a branch');
     expect(await detailOf(SUBMIT, { head: "v2", bas: "main" })).toContain(
-      'Unknown field "bas". This route takes: head, base, description.',
+      'Unknown field "bas". This route takes: head, base, description, metadata.',
     );
     expect(await detailOf("GET /v1/tasks?limit=1&limit=2")).toContain("given more than once");
     const form = { headers: { "content-type": "application/x-www-form-urlencoded" } };
