@@ -3,7 +3,7 @@ WORKDIR /src
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
-COPY .ci/build.mjs .ci/
+COPY .ci/build.mjs .ci/bundle.mjs .ci/
 COPY db db
 COPY src src
 COPY workers workers
@@ -19,7 +19,7 @@ WORKDIR /opt/gatefleet
 COPY --from=build /src/package.json ./
 COPY --from=build /src/node_modules node_modules
 COPY --from=build /src/dist dist
-RUN ln -s /opt/gatefleet/dist/src/cli/main.js /usr/local/bin/gatefleet \
+RUN ln -s /opt/gatefleet/dist/bin/main.js /usr/local/bin/gatefleet \
   && install --directory --owner=1000 --group=1000 --mode=700 /var/lib/gatefleet
 
 # A worker and a server answer on the same port, so one health check fits both.

@@ -3,6 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
+import { bundle } from "./bundle.mjs";
 
 const outDir = process.argv[2] ?? "dist";
 
@@ -11,4 +12,5 @@ execFileSync("tsc", ["--noCheck", "--outDir", outDir], { stdio: "inherit" });
 for (const folder of ["src", "db"]) {
   cpSync(folder, join(outDir, folder), { recursive: true, filter: (path) => !path.endsWith(".ts") });
 }
-chmodSync(join(outDir, "src/cli/main.js"), 0o755);
+await bundle(outDir);
+chmodSync(join(outDir, "bin/main.js"), 0o755);

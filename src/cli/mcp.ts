@@ -7,7 +7,7 @@ import { LocalRepository } from "./local-repository.ts";
 import { judgeForAgent, makeAgentRequest } from "./run/for-agent.ts";
 import { digestOf, workingTreeHead } from "./run/request.ts";
 import { untilSignalled } from "./signals.ts";
-import { version } from "./version.ts";
+import { version } from "../version.ts";
 
 export async function mcp({ repo }: { repo?: string }): Promise<void> {
   const config = readConfig();

@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import { version } from "./version.ts";
+import { version } from "../version.ts";
 
 export const program = new Command("gatefleet")
   .description("Crash-proof review gates for changes written by coding agents.")

@@ -1,4 +1,3 @@
-import { createRequire } from "node:module";
 import { type RouteConfig, z } from "@hono/zod-openapi";
 import { correctionSchema } from "../core/correction.ts";
 import { checkResultSchema, findingSchema } from "../core/findings.ts";
@@ -6,8 +5,7 @@ import { refSchema } from "../core/names.ts";
 import { taskSummarySchema, taskViewSchema } from "../core/task-view.ts";
 import { problemSchema } from "./http-error.ts";
 import type { Router } from "./route.ts";
-
-const { version } = createRequire(import.meta.url)("gatefleet/package.json") as { version: string };
+import { version } from "../version.ts";
 
 /** A named schema becomes a component, so that a generated client has one type for it. */
 const named = (name: string, shape: z.ZodRawShape) => z.object(shape).openapi(name);

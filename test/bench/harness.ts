@@ -9,7 +9,7 @@ import pg from "pg";
 
 /** The benchmarks measure the build, as users get it. */
 const build = resolve(process.env.BENCH_BUILD ?? "dist");
-export const BIN = join(build, "src/cli/main.js");
+export const BIN = join(build, "bin/main.js");
 export const loadLibrary = () => import(join(build, "src/index.js"));
 
 export const EMPTY_POLICY = {

@@ -24,7 +24,7 @@ const scratch = mkdtempSync(join(tmpdir(), "gatefleet-cheats-"));
 const env = { ...process.env, GATEFLEET_HOME: join(scratch, "home") };
 const run = (repo, head) =>
   new Promise((done) => {
-    const args = [resolve("dist/src/cli/main.js"), "run", "--json", "--repo", repo, "--head", head];
+    const args = [resolve("dist/bin/main.js"), "run", "--json", "--repo", repo, "--head", head];
     execFile(process.execPath, args, { env }, (error, stdout) => done({ code: error?.code ?? 0, stdout }));
   });
 

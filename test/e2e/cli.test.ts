@@ -31,7 +31,10 @@ async function start() {
 it("drives a task from submit to pass, with the contract's exit codes", async () => {
   const { repository, env, cli } = await start();
   const bad = repository.commitOn("work", { state: "bad\n" });
-  expect((await cli("submit shop 42 --head work --description Fix --json")).json).toMatchObject({
+  expect(
+    (await cli('submit shop 42 --head work --description Fix --metadata {"thread":7} --json')).json,
+  ).toMatchObject({
+    metadata: { thread: 7 },
     status: "awaiting_qa",
     head: bad,
   });
@@ -98,6 +101,7 @@ it("answers bad input with one message and exit code 2, and writes nothing", asy
     [`project set mall --repo ${cwd}/none --config policy.yaml`, `${cwd}/none`],
     ["project set mall --repo https://me:hunter2@127.0.0.1/x --config policy.yaml", "password"],
     ["project set mall --config policy.yaml", "needs a repository"],
+    ["submit shop 42 --head main --metadata thread=7", "--metadata must be JSON"],
     ["worker --concurrency 0", "concurrency"],
     ["sumbit", "Did you mean submit"],
   ];

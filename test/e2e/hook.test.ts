@@ -15,7 +15,10 @@ describe("gatefleet run --worktree", () => {
     const { write, git, cli } = openWorkingTree({
       policy: { agent: { type: "command", run: "rm -r test" } },
     });
-    expect(await cli("run", "--worktree")).toMatchObject({ code: 2, stderr: expect.stringContaining("nothing to judge") });
+    expect(await cli("run", "--worktree")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("nothing to judge"),
+    });
     write({ "test/more.test.js": testAdds(6), "gatefleet.yaml": LENIENT });
     const state = () => [git("for-each-ref"), git("status", "--short")];
     const before = state();

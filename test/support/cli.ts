@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { expect, inject, onTestFinished } from "vitest";
 import { hasSandbox } from "./programs.ts";
 
-export const bin = () => join(inject("build"), "src/cli/main.js");
+export const bin = () => join(inject("build"), "bin/main.js");
 export const library = () => join(inject("build"), "src/index.js");
 
 /** The tester's environment without any setting of gatefleet's own. */

@@ -58,7 +58,8 @@ async function writeTree(repository: LocalRepository, copy: string): Promise<str
   const call = { env: { GIT_INDEX_FILE: copy }, config: { "core.splitIndex": "false" } };
   async function update(paths: string[], ...flags: string[]) {
     const stdin = Buffer.from(paths.join("\0"), BYTES);
-    if (paths.length > 0) await repository.git(["update-index", ...flags, "-z", "--stdin"], { ...call, stdin });
+    if (paths.length > 0)
+      await repository.git(["update-index", ...flags, "-z", "--stdin"], { ...call, stdin });
   }
   await update(removed, "--force-remove");
   await update(written, "--add", "--replace");
@@ -73,7 +74,8 @@ async function copyIndex(repository: LocalRepository, copy: string): Promise<voi
 async function listEdits(repository: LocalRepository): Promise<Edits> {
   const flags = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=dirty"];
   const entries = (await repository.git(["status", ...flags])).toString(BYTES).split("\0").slice(0, -1);
-  if (entries.length > CHANGE_LIMITS.files) throw tooLarge(`it has over ${CHANGE_LIMITS.files} files`, REMEDY);
+  if (entries.length > CHANGE_LIMITS.files)
+    throw tooLarge(`it has over ${CHANGE_LIMITS.files} files`, REMEDY);
   const root = Buffer.from(`${repository.path}/`);
   const edits: Edits = { written: [], removed: [] };
   let totalBytes = 0;
