@@ -4,7 +4,7 @@ import type { Logger } from "./core/logger.ts";
 
 /** JSON lines, written before the call returns, so that a kill loses none. */
 export async function createLogger(level: string, fd: 1 | 2): Promise<Pino> {
-  const { pino } = await import("pino");
+  const { default: pino } = await import("pino");
   return pino({ level, timestamp: pino.stdTimeFunctions.isoTime }, pino.destination({ fd, sync: true }));
 }
 
