@@ -35,7 +35,7 @@ async function probe(url: string, systemUser: string): Promise<void> {
   try {
     await client.connect();
     const { tcp, abstractSocket } = await findListeners(client);
-    // Node 20 cannot connect to such a socket, so its logins cannot be tried.
+    // Logins at such a socket are not tried, so it is refused whatever pg_hba.conf says.
     if (abstractSocket) {
       throw new Fault(
         `${REFUSAL} the database listens on the abstract socket ${abstractSocket}, which the sandbox cannot hide. ` +

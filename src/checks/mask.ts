@@ -43,7 +43,7 @@ export function maskOf(strings: string[]): (text: string) => string {
   const lengthsByStart = new Map<number, Set<number>>();
   for (const string of hidden) {
     const start = hashStart(string, 0);
-    lengthsByStart.set(start, (lengthsByStart.get(start) ?? new Set<number>()).add(string.length));
+    lengthsByStart.getOrInsert(start, new Set()).add(string.length);
   }
 
   return (text) => {

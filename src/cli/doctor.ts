@@ -36,7 +36,7 @@ export async function doctor(options: Options): Promise<number> {
     return result.ok;
   };
 
-  await examine("Node", async () => atLeast(process.versions.node, "20.19"));
+  await examine("Node", async () => atLeast(process.versions.node, "26"));
   await examine("git", async () =>
     atLeast(/[\d.]+/.exec(String(await git(["version"])))?.[0] ?? "0", MIN_GIT),
   );

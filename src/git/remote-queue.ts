@@ -90,8 +90,7 @@ const queues = new Map<string, RemoteQueue>();
 /** Runs a call when its remote has a process to spare. No remote waits for another. */
 export async function queueCall<Result>(url: string, call: RemoteCall<Result>): Promise<Result> {
   call.signal?.throwIfAborted();
-  const queue = queues.get(url) ?? new RemoteQueue();
-  queues.set(url, queue);
+  const queue = queues.getOrInsertComputed(url, () => new RemoteQueue());
   let cancel = () => {};
   try {
     return (await new Promise<unknown>((resolve, reject) => {

@@ -80,7 +80,9 @@ function addRoute(router: Router, server: ServerContext, route: Route): void {
   async function handle(c: HttpContext): Promise<Response> {
     // Operations parse their own input, so they get it as it was sent.
     const input = {
-      query: Object.fromEntries(Object.entries(c.req.query()).filter(([, value]) => value)),
+      query: Object.fromEntries(
+        Object.entries(c.req.query()).flatMap(([name, value]) => (value ? [[name, value]] : [])),
+      ),
       body: posts ? await c.req.json<Record<string, unknown>>() : {},
     };
     const result = await (route.permission

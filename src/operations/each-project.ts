@@ -22,8 +22,7 @@ export async function forEachProject(
   intervalMs = services.config.rescueIntervalSeconds * 1000,
 ): Promise<void> {
   const { store } = services;
-  const running = runningIn.get(services) ?? new Set();
-  runningIn.set(services, running);
+  const running = runningIn.getOrInsert(services, new Set());
 
   async function attend(project: Project): Promise<void> {
     const name = `${complaint} ${project.id}`;

@@ -46,10 +46,7 @@ export function syncPullRequests(services: Services, signal: AbortSignal): Promi
 }
 
 function stateOf({ id, rules }: Project): SyncState {
-  const byProject = states.get(rules) ?? new Map<string, SyncState>();
-  const state = byProject.get(id) ?? {};
-  states.set(rules, byProject.set(id, state));
-  return state;
+  return states.getOrInsert(rules, new Map()).getOrInsert(id, {});
 }
 
 async function syncProject(

@@ -22,8 +22,7 @@ export class Waiters {
   watch(key: string, wake: () => void): () => void {
     this.#signals.listen();
     this.#timer ??= setInterval(() => this.#poll(), POLL_MS);
-    const watchers = this.#byTask.get(key) ?? new Set();
-    this.#byTask.set(key, watchers.add(wake));
+    const watchers = this.#byTask.getOrInsert(key, new Set()).add(wake);
     return () => {
       watchers.delete(wake);
       if (watchers.size === 0) this.#byTask.delete(key);

@@ -36,7 +36,7 @@ export function rethrowDiskFull(error: unknown): never {
 }
 
 export function isNoSpaceError(error: unknown): boolean {
-  // By number, since Node 20 has no name for EDQUOT.
+  // By number, since Node has no name for EDQUOT.
   const { ENOSPC, EDQUOT } = constants.errno;
   return error instanceof Error && "errno" in error && [ENOSPC, EDQUOT].includes(-Number(error.errno));
 }

@@ -46,10 +46,7 @@ export class Committer {
   /** Resolves once the command is durable. Rejects with the state machine's refusal, or the database's fault. */
   commit(command: TaskCommand): Promise<Transition> {
     return new Promise((resolve, reject) => {
-      const key = keyOf(command.key);
-      const earlier = this.#waiting.get(key) ?? [];
-      earlier.push({ ...command, resolve, reject });
-      this.#waiting.set(key, earlier);
+      this.#waiting.getOrInsert(keyOf(command.key), []).push({ ...command, resolve, reject });
       this.wake();
     });
   }

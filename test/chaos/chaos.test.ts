@@ -17,7 +17,7 @@ function chaos(args, build = inject("build")) {
   const folder = temporaryFolder();
   chmodSync(folder, 0o755);
   const main = join(import.meta.dirname, "main.ts");
-  const { child, ended } = startProcess(["--import", "tsx", main, "--build", build, ...args], {
+  const { child, ended } = startProcess([main, "--build", build, ...args], {
     env: { TMPDIR: folder },
   });
   // Unlike SIGKILL, this lets it end its workers and its Postgres.

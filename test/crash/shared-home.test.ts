@@ -12,7 +12,7 @@ const NOBODY = 65534;
 function startProcess({ cache, source }, options) {
   const input = JSON.stringify({ home: cache.home, url: source.path, head: "main", ...options });
   const script = join(import.meta.dirname, "../support/cache-process.ts");
-  const child = spawn(process.execPath, ["--import", "tsx", script, input], {
+  const child = spawn(process.execPath, [script, input], {
     stdio: ["ignore", "pipe", "inherit"],
   });
   const exited = once(child, "close");

@@ -28,7 +28,7 @@ async function use(home) {
 }
 
 function startUser(...args) {
-  const child = spawn(process.execPath, ["--import", "tsx", "test/support/embedded-user.ts", ...args], {
+  const child = spawn(process.execPath, ["test/support/embedded-user.ts", ...args], {
     detached: true,
     stdio: ["pipe", "pipe", "inherit"],
   });

@@ -23,7 +23,7 @@ it.runIf(hasSandbox)("blames a full home on nobody, at whichever step the space 
   };
   const script = join(import.meta.dirname, "../support/full-home-process.ts");
   const mount = ["--dev-bind", "/", "/", "--size", String(16 * FILE_BYTES), "--tmpfs", volume];
-  const node = [process.execPath, "--import", "tsx", script, JSON.stringify(input)];
+  const node = [process.execPath, script, JSON.stringify(input)];
   const { stdout } = await promisify(execFile)("bwrap", ["--die-with-parent", ...mount, ...node]);
 
   const { fixed, failures } = JSON.parse(stdout);

@@ -13,7 +13,7 @@ it("runs on exactly the version of pg-boss whose tables it knows", async () => {
   expect(read("package.json").dependencies["pg-boss"]).toBe(
     read("node_modules/pg-boss/package.json").version,
   );
-  expect(await sql("select version from engine_jobs.version")).toEqual([{ version: 48 }]);
+  expect(await sql("select version from engine_jobs.version")).toEqual([{ version: 50 }]);
   const columns = await sql(
     "select column_name as name, udt_name as type from information_schema.columns where table_name = $1",
     [getTableName(jobs)],

@@ -174,7 +174,7 @@ describe("a silent remote", () => {
     const job = { home: temporaryFolder(), sandbox: "none", head: "main", lines: ["true"] };
     const url = `http://127.0.0.1:${port}/shop.git`;
     const script = join(import.meta.dirname, "../support/cache-process.ts");
-    const worker = spawn(process.execPath, ["--import", "tsx", script, JSON.stringify({ ...job, url })]);
+    const worker = spawn(process.execPath, [script, JSON.stringify({ ...job, url })]);
     onTestFinished(() => worker.kill("SIGKILL"));
     await until(() => state.open === 1);
     worker.kill("SIGKILL");

@@ -89,10 +89,10 @@ it.each([
   execFileSync("git", ["clone", "--quiet", resolve("."), clone]);
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
   writeFileSync(join(project, "engine.ts"), PROGRAM);
-  shell(project, `npm install "${source(clone)}" typescript@5 @types/node@20`);
+  shell(project, `npm install "${source(clone)}" typescript@7 @types/node@26`);
 
   const env = { GATEFLEET_HOME: home };
-  shell(project, "npx tsc --strict --module nodenext --target es2022 --types node engine.ts");
+  shell(project, "npx tsc --strict --module nodenext --target esnext --types node engine.ts");
   expect(shell(project, "node engine.js", env)).toBe("awaiting_user invalid\n");
   expect(shell(project, "npx gatefleet status", env)).toMatch(/shop +42 +awaiting_user/);
   expect(shell(project, "npx gatefleet demo")).toContain("shop/receipts: merged");
@@ -120,7 +120,7 @@ it("has types that compile under strict without skipLibCheck, and that need no p
   const tsc = (args) =>
     shell(
       project,
-      `"${resolve("node_modules/.bin/tsc")}" --strict --noEmit --target es2022 ${args} 2>&1 || echo failed`,
+      `"${resolve("node_modules/.bin/tsc")}" --strict --noEmit --target esnext ${args} 2>&1 || echo failed`,
     );
   const resolutions = ["--module nodenext", "--module esnext --moduleResolution bundler"];
   for (const resolution of resolutions) expect(tsc(`${resolution} engine.ts`), resolution).toBe("");
@@ -130,9 +130,9 @@ it("has types that compile under strict without skipLibCheck, and that need no p
     .flatMap((path) => /.*node_modules\/([^/]+)/.exec(path)?.[1] ?? []);
   expect(new Set(packages)).toEqual(new Set(["gatefleet", "zod"]));
 
-  shell(project, "npm install @types/node@20 @types/pg@8");
+  shell(project, "npm install @types/node@26 @types/pg@8");
   for (const resolution of resolutions) {
-    expect(tsc(`${resolution} --lib es2023 --types node engine.ts`), resolution).toBe("");
+    expect(tsc(`${resolution} --lib esnext --types node engine.ts`), resolution).toBe("");
     // Drizzle's own types need skipLibCheck.
     expect(tsc(`${resolution} --skipLibCheck --types node drivers.ts`), resolution).toBe("");
   }

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { mayHoldCredential } from "../../src/process/environment.ts";
 import { BoundedOutput } from "../../src/process/output.ts";
@@ -10,7 +10,7 @@ function keep(text, chunkBytes = 65_536) {
   return output.text();
 }
 
-it("keeps only whole lines and accounts for every byte, however the stream is split", () => {
+it("keeps only whole lines and accounts for every byte, however the stream is split", async () => {
   const sizes = [
     fc.integer({ min: 0, max: 3000 }),
     fc.integer({ min: 1, max: 600 }),
@@ -24,7 +24,7 @@ it("keeps only whole lines and accounts for every byte, however the stream is sp
     expect(lines.replaceAll(line, "")).toBe("");
     expect(Buffer.byteLength(lines) + Number(missing)).toBe(Buffer.byteLength(line) * count);
   });
-  fc.assert(property, { seed: 1, numRuns: 40 });
+  await fc.assert(property, { seed: 1, numRuns: 40 });
 });
 
 it("leaves out a line that is too long to keep whole", () => {

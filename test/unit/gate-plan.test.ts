@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { planGate, SETUP_FAILED } from "../../src/core/gate-plan.ts";
 
@@ -40,7 +40,7 @@ function follow(checks, files = [{ path: "src/a.js" }]) {
   }
 }
 
-it("runs each check at most once and in order, and approves only when all that apply have passed", () => {
+it("runs each check at most once and in order, and approves only when all that apply have passed", async () => {
   const seen = new Set();
   const property = fc.property(gates, (unnamed) => {
     const checks = unnamed.map((check, index) => ({ ...check, name: `check ${index}` }));
@@ -66,7 +66,7 @@ it("runs each check at most once and in order, and approves only when all that a
       outcomes[index] === "passed" || (outcomes[index] === "skipped" && check.paths?.[0] === "docs");
     expect(type === "approved").toBe(checks.every(isSound));
   });
-  fc.assert(property, { seed: 67, numRuns: 3000 });
+  await fc.assert(property, { seed: 67, numRuns: 3000 });
   expect(seen).toEqual(new Set(["approved", "rejected", "unjudged", "wait"]));
 });
 
@@ -78,7 +78,7 @@ it("rejects an empty change without running anything", () => {
   });
 });
 
-it("runs side by side only what cannot disturb each other, and comes to the verdict of running in turn", () => {
+it("runs side by side only what cannot disturb each other, and comes to the verdict of running in turn", async () => {
   const grants = fc.record({
     network: fc.boolean(),
     mounts: fc.constantFrom([], ["/a"], ["/a:rw"]),
@@ -87,8 +87,8 @@ it("runs side by side only what cannot disturb each other, and comes to the verd
   let widest = 0;
   const property = fc.property(
     gates,
-    fc.infiniteStream(grants),
-    fc.infiniteStream(fc.nat()),
+    fc.iterator(grants, { minLength: Infinity }),
+    fc.iterator(fc.nat(), { minLength: Infinity }),
     fc.boolean(),
     (unnamed, granted, picks, isSandboxed) => {
       const checks = unnamed.map((check, index) => ({
@@ -126,6 +126,6 @@ it("runs side by side only what cannot disturb each other, and comes to the verd
       expect(running.length === 0 || step.type === "rejected").toBe(true);
     },
   );
-  fc.assert(property, { seed: 68, numRuns: 2000 });
+  await fc.assert(property, { seed: 68, numRuns: 2000 });
   expect(widest).toBeGreaterThan(3);
 });

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { batchSize, failuresToBlame, planLanding } from "../../src/core/landing/plan.ts";
 import { addTrial, NO_TRIALS, outcomeOf, remember } from "../../src/core/landing/queue.ts";
@@ -46,7 +46,7 @@ const SEEDED = { seed: 11, numRuns: 300 };
 const change = fc.nat(39);
 
 describe("the landing plan", () => {
-  it("lands and sends back just what a queue of one at a time would, and pushes only passes", () => {
+  it("lands and sends back just what a queue of one at a time would, and pushes only passes", async () => {
     const clashes = fc.array(fc.uniqueArray(change, { minLength: 1, maxLength: 3 }), { maxLength: 12 });
     const property = fc.property(clashes, fc.integer({ min: 1, max: 40 }), (sets, limit) => {
       const judge = failsWith(sets);
@@ -57,7 +57,7 @@ describe("the landing plan", () => {
       expect(sentBack).toHaveLength(40 - expected.length);
       expect(new Set(tips)).toEqual(new Set(["passed"]));
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
   it("lands 32 sound changes in one run, and 30 in at most 16 wherever two culprits stand", () => {
@@ -68,13 +68,13 @@ describe("the landing plan", () => {
     expect(Math.max(...runs)).toBe(16);
   });
 
-  it("blames nobody for any two runs that fail by chance", () => {
+  it("blames nobody for any two runs that fail by chance", async () => {
     const runs = fc.uniqueArray(fc.integer({ min: 1, max: 10 }), { maxLength: 2 });
     const property = fc.property(fc.integer({ min: 1, max: 40 }), runs, (count, flaky) => {
       const { sentBack, landed } = serve(count, (_, run) => (flaky.includes(run) ? "failed" : "passed"));
       expect([sentBack, landed.length]).toEqual([[], count]);
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
   it("blames nobody in 3,000 changes for a test that fails one run in ten, once it has seen that flake", () => {
@@ -86,14 +86,14 @@ describe("the landing plan", () => {
     expect([sentBack.length, sentBack.every(isBad)]).toEqual([60, true]);
   });
 
-  it("waits for a red base, unless a queued change mends it, and blames only a change that breaks more", () => {
+  it("waits for a red base, unless a queued change mends it, and blames only a change that breaks more", async () => {
     const property = fc.property(fc.nat(31), fc.nat(39), (bad, mender) => {
       fc.pre(bad !== mender);
       const judge = (tree) => (tree.includes(bad) ? "failed" : tree.includes(mender) ? "passed" : "red");
       const { landed, sentBack } = serve(32, judge);
       expect([sentBack, landed.length]).toEqual([[bad], mender < 32 ? 31 : 0]);
     });
-    fc.assert(property, SEEDED);
+    await fc.assert(property, SEEDED);
   });
 
   it("keeps to a running trial when more changes arrive", () => {

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { fits } from "../../src/core/cycle.ts";
 import { GatefleetError } from "../../src/core/errors.ts";
@@ -299,13 +299,13 @@ function wasCapped(events) {
   );
 }
 
-it("keeps its promises under repeated, late and reordered inputs", () => {
+it("keeps its promises under repeated, late and reordered inputs", async () => {
   const seen = new Set();
   const property = fc.property(steps, (script) => {
     for (const { type, status, data } of play(script))
       seen.add(type).add(status).add(data.origin).add(data.reason).add(data.verdict);
   });
-  fc.assert(property, { seed: 67, numRuns: 1000 });
+  await fc.assert(property, { seed: 67, numRuns: 1000 });
   // The scripts must reach the corners, or the property proves little.
   const corners = [
     "awaiting_user",

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, it } from "vitest";
 import { createMask, maskOf } from "../../src/checks/mask.ts";
 import { noise } from "../support/secrets.ts";
@@ -18,7 +18,7 @@ it("hides a value in JSON, in a URL, in base64 and line by line", async () => {
     expect(mask(btoa(user + value))).toMatch(/^.{4,8}\[masked\].{0,4}$/);
 });
 
-it("hides every character of overlapping values, and nothing else", () => {
+it("hides every character of overlapping values, and nothing else", async () => {
   const word = (minLength, maxLength) =>
     fc.string({ unit: fc.constantFrom("x", "x", "x", "y"), minLength, maxLength });
   const property = fc.property(fc.array(word(8, 10)), word(20, 60), (values, text) => {
@@ -29,5 +29,5 @@ it("hides every character of overlapping values, and nothing else", () => {
     const visible = text.split("").filter((_, at) => !covered(at));
     expect(maskOf(values)(text).replaceAll("[masked]", "")).toBe(visible.join(""));
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, { seed: 1, numRuns: 500 });
 });

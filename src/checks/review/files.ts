@@ -92,7 +92,7 @@ export async function searchFiles(review: Review, input: z.infer<typeof searchSc
   const pathsOf = new Map<string, string[]>();
   for (const { id, path } of files) (pathsOf.get(id) ?? pathsOf.set(id, []).get(id))?.push(path);
 
-  const pattern = new RegExp(input.text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), input.ignoreCase ? "i" : "");
+  const pattern = new RegExp(RegExp.escape(input.text), input.ignoreCase ? "i" : "");
   const found: string[] = [];
   let room = sizesOf(review.check).resultChars;
   const names = new Map(files.map(({ id, path }) => [id, path]));

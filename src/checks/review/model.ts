@@ -42,7 +42,7 @@ export async function connectModel(review: Review, system: string, definitions: 
     let malformed = false;
     const result = await generateText({
       model,
-      system: { role: "system", content: system, providerOptions: CACHED },
+      instructions: { role: "system", content: system, providerOptions: CACHED },
       messages: markForCache(messages),
       tools,
       maxOutputTokens: review.check.model.maxOutputTokens,
@@ -55,7 +55,7 @@ export async function connectModel(review: Review, system: string, definitions: 
       if (!malformed && !InvalidResponseDataError.isInstance(error)) throw error;
     });
 
-    const content = result?.response.messages.find((message) => message.role === "assistant")?.content ?? [];
+    const content = result?.responseMessages.find((message) => message.role === "assistant")?.content ?? [];
     const parts =
       typeof content === "string" ? [] : content.filter((part) => part.type !== "text" || part.text.trim());
     const tokens = countTokens(result?.usage, [system, tools, messages], parts);

@@ -18,7 +18,7 @@ export async function openModel({
   return wrapLanguageModel({
     model: await loadModel(check.model, apiKey),
     middleware: {
-      specificationVersion: "v3",
+      specificationVersion: "v4",
       // The SDK would print its warnings on stdout, which belongs to `--json`.
       wrapGenerate: async ({ doGenerate }) => {
         const result = await doGenerate();
@@ -44,7 +44,7 @@ async function loadModel(model: Model, apiKey: string | undefined) {
       return model.provider === "openai" ? openai.responses(name) : openai.chat(name);
     }
     case "google":
-      return (await import("@ai-sdk/google")).createGoogleGenerativeAI(settings)(name);
+      return (await import("@ai-sdk/google")).createGoogle(settings)(name);
     case "groq":
       return (await import("@ai-sdk/groq")).createGroq(settings)(name);
     case "cerebras":

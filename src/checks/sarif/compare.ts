@@ -56,7 +56,7 @@ export async function findIntroduced(
     const waiting = new Map<string, Sighting[]>();
     for (const sighting of before) {
       const key = keyOf(sighting);
-      if (key) append(waiting, key.join("\0"), sighting);
+      if (key) waiting.getOrInsert(key.join("\0"), []).push(sighting);
       await pause();
     }
     const paired = new Set<Sighting>();
@@ -107,7 +107,7 @@ async function readLines(
 ): Promise<void> {
   const byBlob = new Map<string, Sighting[]>();
   for (const sighting of sightings)
-    if (sighting.blob && sighting.alert.line) append(byBlob, sighting.blob, sighting);
+    if (sighting.blob && sighting.alert.line) byBlob.getOrInsert(sighting.blob, []).push(sighting);
   const names = new Map([...byBlob].map(([id, [first]]) => [id, first?.file ?? id]));
   for await (const { id, content } of readObjects(context.change.repository, names, context.signal)) {
     const inFile = byBlob.get(id) ?? [];
@@ -131,9 +131,3 @@ async function readLines(
 }
 
 const digest = (text: string) => createHash("sha256").update(text).digest().toString("base64", 0, 12);
-
-function append<Item>(groups: Map<string, Item[]>, key: string, item: Item): void {
-  const group = groups.get(key);
-  if (group) group.push(item);
-  else groups.set(key, [item]);
-}

@@ -6,7 +6,7 @@ type Source = Parameters<NonNullable<ReturnType<Rule["create"]>["file"]>>[0];
 
 /**
  * `filter-comments` would let the change switch the scan off, and `gcp` reads files from the worker's own disk.
- * Our own rules find more than the other four, and pass over local test databases.
+ * Our own rules find more than the other four, and pass over local test databases. `stripe` would reject test keys.
  */
 const LEFT_OUT = new Set([
   "filter-comments",
@@ -15,6 +15,7 @@ const LEFT_OUT = new Set([
   "basicauth",
   "database-connection-string",
   "sendgrid",
+  "stripe",
 ]);
 
 /** Formats that the preset lacks. A group, if there is one, holds the secret. */

@@ -1,5 +1,5 @@
 import { lstatSync, readFileSync } from "node:fs";
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { cp, mkdtempDisposable } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { GatefleetError } from "../../core/errors.ts";
@@ -23,10 +23,10 @@ interface Edits {
  * The same files give the same id. Like `git stash create`, it adds objects to the repository and changes nothing else.
  */
 export async function snapshotWorkingTree(repository: LocalRepository, head: string): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), "gatefleet-index-"));
+  await using folder = await mkdtempDisposable(join(tmpdir(), "gatefleet-index-"));
   try {
     const [tree, parent, merging] = await Promise.all([
-      writeTree(repository, join(folder, "index")),
+      writeTree(repository, join(folder.path, "index")),
       repository.ask("show", "--no-patch", "--no-show-signature", "--format=%T %ct", head, "--"),
       readMergeHeads(repository),
     ]);
@@ -48,8 +48,6 @@ export async function snapshotWorkingTree(repository: LocalRepository, head: str
       "invalid",
       `Cannot read the working tree of ${repository.path}: ${complaintOf(error)}.`,
     );
-  } finally {
-    await rm(folder, { recursive: true, force: true });
   }
 }
 

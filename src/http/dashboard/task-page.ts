@@ -157,11 +157,7 @@ export async function taskPage(request: GuardedRequest): Promise<Html> {
     showTask(services, caller, taskOf(request)),
     getEvents(services, caller, taskOf(request)),
   ]);
-  const rounds = new Map<number, TaskEvent[]>();
-  for (const event of events) {
-    if (!rounds.has(event.round)) rounds.set(event.round, []);
-    rounds.get(event.round)?.push(event);
-  }
+  const rounds = Map.groupBy(events, (event) => event.round);
   return page(
     { title: keyOf(task), token },
     html`<div id="summary" class="heading">
