@@ -46,7 +46,7 @@ describe.runIf(hasSandbox)("build caches", () => {
       );
       project.source.commitOn("change", { "src/main.rs": 'fn main() { println!("change") }\n' });
       expect(await check("main")).toBe("base\n");
-      expect(await check("change")).toBe("build\ndeps\nincremental\nchange\n");
+      expect(await check("change")).toBe("build\nincremental\nchange\n");
     },
   );
 });

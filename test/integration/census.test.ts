@@ -20,7 +20,8 @@ const PYTHON = {
 };
 const GO =
   'package a\nimport "testing"\nfunc TestGood(t *testing.T) {}\nfunc TestBad(t *testing.T) { t.Fail() }\n';
-const CMAKE = "project(a NONE)\nenable_testing()\nadd_test(good true)\nadd_test(bad false)\n";
+const CMAKE =
+  "cmake_minimum_required(VERSION 4.4)\nproject(a NONE)\nenable_testing()\nadd_test(good true)\nadd_test(bad false)\n";
 const named = (passed, failed, skipped = []) => ({
   passed: [passed],
   failed: [failed],
