@@ -7,6 +7,8 @@ export type { ForgeSettings };
 /** One kind of forge, such as GitHub. The operations know a forge only through this interface. */
 export interface Forge {
   readonly name: string;
+  /** The part of a pull request's address between the repository and the number. */
+  readonly pullRequestPath: string;
   /** Where a repository is. It needs no credentials. */
   addressOf(repo: string, settings: ForgeSettings): Address;
   /** Reads the credentials, and throws if one is not set. It sends nothing yet. */

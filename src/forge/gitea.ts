@@ -19,6 +19,7 @@ const EVENTS = new Map([
 
 export const gitea: Forge = {
   name: "Gitea",
+  pullRequestPath: "pulls",
   addressOf: (repo, settings) => parseAddress(repo, settings, "/api/v1"),
 
   open(repo, settings, signal) {

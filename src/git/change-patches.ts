@@ -1,5 +1,5 @@
 import { Fault } from "../core/errors.ts";
-import { DIFF_TREE, entriesOf } from "./change-entries.ts";
+import { DIFF_TREE, type DiffEntry, entriesOf } from "./change-entries.ts";
 import { CHANGE_LIMITS, inMebibytes, tooLarge } from "./change-limits.ts";
 import type { Change, ChangedFile } from "./types.ts";
 
@@ -11,16 +11,18 @@ export interface PatchOptions {
   signal?: AbortSignal;
   /** The diffs of other files are passed over, whatever their size. */
   wanted?: (file: ChangedFile) => boolean;
+  /** git is asked about this one file, so that the size of the change does not matter. */
+  only?: DiffEntry;
 }
 
 export async function* readPatches(
   change: Change,
-  { signal, wanted = () => true }: PatchOptions,
+  { signal, wanted = () => true, only }: PatchOptions,
 ): AsyncGenerator<{ file: ChangedFile; text: string }> {
-  const entries = await entriesOf(change, signal);
+  const entries = only ? [only] : await entriesOf(change, signal);
   if (!entries.some(({ file }) => wanted(file))) return;
   // With --text, neither an attribute nor a NUL byte makes git withhold a file's lines.
-  const args = [...DIFF_TREE, "--patch", "--text", change.base, change.head];
+  const args = [...DIFF_TREE, "--patch", "--text", change.base, change.head, ...(only ? pathspecOf(only.file) : [])];
   const pieces = splitDiffs(change.repository.stream(args, { signal }));
   try {
     for (const { file, retyped } of entries) {
@@ -39,6 +41,14 @@ export async function* readPatches(
   } finally {
     await pieces.return();
   }
+}
+
+/** A path also names the folder that has taken the file's place, which is left out. */
+function pathspecOf({ path, oldPath = path }: ChangedFile): string[] {
+  const isAround = (folder: string) => [path, oldPath].some((name) => name.startsWith(`${folder}/`));
+  const names = [...new Set([path, oldPath])];
+  const folders = names.filter((name) => !isAround(name)).map((name) => `:(exclude,glob)${name.replace(/[*?[\\]/g, "\\$&")}/**`);
+  return ["--", ...names.map((name) => `:(literal)${name}`), ...folders];
 }
 
 /** Cuts git's output so that no piece spans two diffs. */

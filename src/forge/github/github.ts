@@ -22,6 +22,7 @@ const CLOUD_HOST = /^(?:api\.|www\.|ssh\.)?(github\.com|[\w-]+\.ghe\.com)$/;
 
 export const github: Forge = {
   name: "GitHub",
+  pullRequestPath: "pull",
   addressOf(repo, settings) {
     const address = parseAddress(repo, settings, "/api/v3");
     const host = CLOUD_HOST.exec(new URL(address.homeUrl).host)?.[1];

@@ -3,11 +3,12 @@ import { GATE_NAMES } from "../../core/gates.ts";
 import { keyOf } from "../../core/names.ts";
 import { plural } from "../../core/text.ts";
 import { listDeliveries } from "../../operations/deliveries.ts";
-import { getFleet, listRescues } from "../../operations/overview.ts";
+import { getFleet, hasWorkers, listRescues } from "../../operations/overview.ts";
 import { may } from "../../operations/permissions.ts";
+import { showProjects } from "../../operations/projects.ts";
 import type { GuardedRequest } from "../route.ts";
 import { page } from "./layout.ts";
-import { ago, badge, count, duration, type Html, section, table, taskLink } from "./parts.ts";
+import { ago, badge, count, duration, type Html, link, section, table, taskLink } from "./parts.ts";
 
 async function workersAndQueues({ services, caller }: GuardedRequest): Promise<Html> {
   if (!may(caller, "readFleet"))
@@ -34,7 +35,7 @@ async function workersAndQueues({ services, caller }: GuardedRequest): Promise<H
       queued > 0 ? duration(oldestWaitSeconds) : "–",
     ],
   }));
-  return html` ${section("workers", "Workers", table(["Worker", "Slots in use", "Started"], workerRows, "No worker is running, so no task will move. Start one with: gatefleet worker"))}
+  return html` ${section("workers", "Workers", table(["Worker", "Slots in use", "Started"], workerRows, "None."))}
   ${section("queues", "Queues", table(["Queue", "Due", "Later", "Active", "Oldest wait"], queueRows, "No queues."))}
   ${section(
     "sweep",
@@ -48,9 +49,9 @@ async function workersAndQueues({ services, caller }: GuardedRequest): Promise<H
   )}`;
 }
 
-async function undelivered({ services, caller, projectId }: GuardedRequest): Promise<Html | undefined> {
+async function undelivered({ services, caller }: GuardedRequest): Promise<Html | undefined> {
   if (!may(caller, "manageDeliveries")) return undefined;
-  const rows = (await listDeliveries(services, caller, { projectId })).map((one) => ({
+  const rows = (await listDeliveries(services, caller, {})).map((one) => ({
     id: `delivery-${one.id}`,
     cells: [
       taskLink(one),
@@ -67,18 +68,20 @@ async function undelivered({ services, caller, projectId }: GuardedRequest): Pro
     table(
       ["Task", "State", "Notification", "Last error", "Action"],
       rows,
-      "Every notification has been delivered.",
+      caller.projectId ? `Every notification of ${caller.projectId} has been delivered.` : "Every notification has been delivered.",
     ),
   );
 }
 
-async function rescues({ services, caller, projectId }: GuardedRequest): Promise<Html> {
-  const rows = (await listRescues(services, caller, { projectId })).map((one) => ({
+async function rescues({ services, caller }: GuardedRequest): Promise<Html> {
+  const { rescues: latest, total } = await listRescues(services, caller, {});
+  const rows = latest.map((one) => ({
     id: `rescue-${keyOf(one)}-${one.at}`,
     cells: [
       taskLink(one),
       one.gate && GATE_NAMES[one.gate],
       one.kind,
+      one.workerId && html`<code>${one.workerId}</code>`,
       one.reason.replaceAll("_", " "),
       ago(one.at),
     ],
@@ -86,14 +89,27 @@ async function rescues({ services, caller, projectId }: GuardedRequest): Promise
   return section(
     "rescues",
     "Takeovers and rescues",
-    table(["Task", "Gate", "By", "Why", "When"], rows, "None in the past week."),
+    [table(["Task", "Gate", "By", "Lost worker", "Why", "When"], rows, "None in the past week."),
+    total > rows.length && html`<p class="dim after">These are the latest ${rows.length} of ${count(total)} in the past week. <code>engine.v_rescues</code> has them all.</p>`],
   );
 }
 
+async function projects({ services, caller }: GuardedRequest): Promise<Html> {
+  const rows = (await showProjects(services, caller)).map(({ id, repo }) => ({
+    id: `project-${id}`,
+    cells: [html`<a class="task" href="${link("/tasks", { project: id })}">${id}</a>`, repo && html`<code>${repo}</code>`],
+  }));
+  return section("projects", "Projects", table(["Project", "Repository"], rows, "None."));
+}
+
+/** It shows all that the token may see, whichever project the lists are narrowed to. */
 export async function fleetPage(request: GuardedRequest): Promise<Html> {
-  const panels = await Promise.all([workersAndQueues(request), undelivered(request), rescues(request)]);
+  const [isStaffed, ...panels] = await Promise.all([
+    hasWorkers(request.services, request.caller),
+    ...[workersAndQueues, undelivered, rescues, projects].map((panel) => panel(request)),
+  ]);
   return page(
-    { title: "Fleet", token: request.token, projectId: request.projectId },
+    { title: "Fleet", token: request.token, isStalled: !isStaffed },
     html`<div class="heading"><h1>Fleet</h1></div>
       ${panels}`,
   );

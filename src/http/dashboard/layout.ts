@@ -10,10 +10,12 @@ import { type Html, link } from "./parts.ts";
 // Both are inline, so the sign-in page needs no route that is open to strangers.
 const read = (...names: string[]) =>
   names
-    .map((name) => readFileSync(new URL(name, import.meta.url), "utf8"))
+    .map((name) => readFileSync(new URL(`browser/${name}`, import.meta.url), "utf8"))
     .join("\n")
     .replaceAll("\r", "");
-const [style, script] = [read("page.css", "parts.css", "phone.css"), read("live.js", "forms.js")];
+const style = read("page.css", "parts.css", "diff.css", "phone.css");
+// The modules become one, in which each already sees the others' names.
+const script = read("patch.js", "clicks.js", "drafts.js", "live.js", "forms.js").replace(/^import .*$/gm, "");
 const ASSETS = raw(`<style>${style}</style><script type="module">${script}</script>`);
 const allow = (text: string) => `'sha256-${hash("sha256", text, "base64")}'`;
 
@@ -22,7 +24,7 @@ const HEADERS = {
   "content-type": "text/html; charset=utf-8",
   "content-security-policy":
     `default-src 'none'; script-src ${allow(script)}; style-src ${allow(style)}; connect-src 'self'; ` +
-    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "img-src data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
   "cross-origin-opener-policy": "same-origin",
   "referrer-policy": "no-referrer",
 };
@@ -41,17 +43,28 @@ export async function htmlResponse(
 interface PageContext {
   title: string;
   token?: Token;
+  /** The project that the lists are narrowed to. */
   projectId?: string;
+  /** No worker is alive. */
+  isStalled?: boolean;
 }
 
+const NO_WORKER = html`<p id="no-worker" class="card approval">
+  No worker is running, so no task will move. Start one with <code>gatefleet worker</code>.
+</p>`;
+
 function navigation({ title, token, projectId: project }: PageContext): Html | undefined {
-  const tab = (name: string, path: string) =>
-    html`<a href="${link(path, { project })}" aria-current="${title === name ? "page" : "false"}"
-      >${name}</a
-    >`;
+  const tab = (name: string, href: string, heading = name) =>
+    html`<a href="${href}" aria-current="${title === heading ? "page" : "false"}">${name}</a>`;
+  const tabs = [
+    tab("Inbox", link("/", { project })),
+    tab("Tasks", link("/tasks", { project })),
+    tab("Queue", link("/queue", { project }), "Landing queue"),
+    tab("Fleet", "/fleet"),
+  ];
   return (
     token &&
-    html`<nav aria-label="Pages">${tab("Tasks", "/")}${tab("Fleet", "/fleet")}</nav>
+    html`<nav aria-label="Pages">${tabs}</nav>
       <span class="who dim"
         >${token.name && `${token.name}, `}${token.role}${token.projectId && ` of ${token.projectId}`}</span
       >
@@ -72,17 +85,24 @@ export function page(context: PageContext, content: Html): Html {
       <body>
         <div id="page">
           <header>
-            <a class="brand" href="/"
-              ><svg viewBox="0 0 16 16" aria-hidden="true"><path d="${GATE}" /></svg>gatefleet</a
+            <a class="brand" href="/" aria-label="gatefleet"
+              ><svg viewBox="0 0 16 16" aria-hidden="true"><path d="${GATE}" /></svg><span>gatefleet</span></a
             >
             ${navigation(context)}
           </header>
-          <main>${content}</main>
+          <main>${context.isStalled && NO_WORKER}${content}</main>
         </div>
         <div id="notices">
           <p id="offline" role="status"></p>
           <p id="notice" role="alert"></p>
         </div>
+        <template id="draft">
+          <div class="card draft" role="alert">
+            <p>This was not sent, because what you wrote it for has moved on. <b></b>:</p>
+            <pre></pre>
+            <button>Dismiss</button>
+          </div>
+        </template>
       </body>
     </html>`;
 }
@@ -111,7 +131,7 @@ export function renderErrorPage(
   const content = html`<div id="problem" class="card narrow">
     <h1>This page cannot be shown</h1>
     <p>${message}</p>
-    <p><a href="/">Back to the tasks</a></p>
+    <p><a href="/">Back to the inbox</a></p>
   </div>`;
   return htmlResponse(page({ title: `Error ${status}` }, content), status, headers);
 }

@@ -1,7 +1,8 @@
 import { html } from "hono/html";
 import type { TaskKey } from "../../core/names.ts";
-import type { Status } from "../../core/task.ts";
+import { gateOf, type Status } from "../../core/task.ts";
 import { remarksOn, type TaskSummary } from "../../core/task-view.ts";
+import { COUNT_CAP } from "../../operations/overview.ts";
 
 /** Markup. `html` escapes every value that is not itself markup, so a change's text stays text. */
 export type Html = ReturnType<typeof html>;
@@ -42,10 +43,35 @@ export function ago(at: string): Html {
 export const clock = (at: string, format: "second" | "minute" | "day" = "second"): Html =>
   html`<time datetime="${at}" data-format="${format}">${at}</time>`;
 
+/** Text in which each time is shown in the browser's zone. */
+export function withLocalTimes(text: string): Html {
+  const parts = text.split(/(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-]\d\d:\d\d))/);
+  return html`${parts.map((part, index) => (index % 2 === 1 ? clock(part) : part))}`;
+}
+
+/** Code with each character that could hide or reorder others spelt out. */
+export function visible(code: string): Html {
+  const spell = (character: string) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+  const parts = code.split(/([^\P{Cc}\t]|[\p{Cf}\p{Zl}\p{Zp}])/u);
+  return html`${parts.map((part, index) => (index % 2 === 1 ? html`<mark>${spell(part)}</mark>` : part))}`;
+}
+
 export const count = (amount: number): string => amount.toLocaleString("en-US");
+export const tally = (tasks: number): string => `${count(tasks)}${tasks >= COUNT_CAP ? "+" : ""}`;
 
 export const badge = (kind: string, text: string): Html => html`<span class="badge ${kind}">${text}</span>`;
-export const statusBadge = (status: Status): Html => badge(status, STATUS_NAMES[status]);
+
+export const statusBadge = (status: Status, isWaived: boolean): Html =>
+  status === "awaiting_user" && isWaived ? badge("overridden", "Passed by waiver") : badge(status, STATUS_NAMES[status]);
+
+export const needsWorker = (task: TaskSummary): boolean => gateOf(task) !== null || task.status === "landing";
+
+/** `isStalled` says that no worker is alive. */
+export const taskBadge = (task: TaskSummary, isStalled = false): Html =>
+  isStalled && needsWorker(task)
+    ? badge("trouble", `${STATUS_NAMES[task.status]}, stalled`)
+    : statusBadge(task.status, task.waived.length > 0);
+
 export const remarkBadges = (task: TaskSummary): Html[] =>
   remarksOn(task).map((remark) => html` ${badge("warning", remark)}`);
 
@@ -59,6 +85,12 @@ export function link(path: string, query: Record<string, string | null | undefin
 
 export const taskPath = ({ projectId, taskId }: TaskKey): string =>
   `/tasks/${encodeURIComponent(projectId)}/${encodeURIComponent(taskId)}`;
+
+export const taskApiPath = ({ projectId, taskId }: TaskKey): string =>
+  `/v1/projects/${encodeURIComponent(projectId)}/tasks/${encodeURIComponent(taskId)}`;
+
+export const choice = (text: Content, href: string, isCurrent: boolean): Html =>
+  html`<a href="${href}" aria-current="${String(isCurrent)}">${text}</a>`;
 
 export const taskLink = (key: TaskKey): Html =>
   html`<a class="task" href="${taskPath(key)}"><span class="dim">${key.projectId}/</span>${key.taskId}</a>`;
@@ -89,6 +121,6 @@ export function table(headings: string[], rows: { id: string; cells: Content[] }
   </table>`;
 }
 
-/** A part that the browser fetches once it can be seen, and again every so many seconds. */
-export const fragment = (id: string, source: string, everySeconds: number): Html =>
-  html`<div id="${id}" data-src="${source}" data-every="${everySeconds}"><p class="dim">Loading…</p></div>`;
+/** A part that the browser fetches once it can be seen, and again every so many seconds if that is given. */
+export const fragment = (id: string, source: string, everySeconds?: number): Html =>
+  html`<div id="${id}" data-src="${source}" ${everySeconds && html`data-every="${everySeconds}"`}><p class="dim">Loading…</p></div>`;

@@ -1,5 +1,6 @@
-// Sends the page's forms to the JSON API. It is served as one module with live.js.
-/* global refresh */
+// Sends the page's forms to the JSON API.
+import { showDraft } from "./drafts.js";
+import { refresh } from "./live.js";
 
 async function post(path, { token, ...fields }) {
   const notice = document.getElementById("notice");
@@ -22,18 +23,17 @@ async function post(path, { token, ...fields }) {
   }
 }
 
-const sending = new WeakSet();
-
 async function send(form, path) {
-  if (sending.has(form)) return;
-  sending.add(form);
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
   const fields = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
+  const { about } = form.dataset;
   if (await post(path, fields)) {
     form.reset();
     form.closest("details.action")?.removeAttribute("open");
-  }
+  } else if (fields.reason && !(form.isConnected && form.elements.reason.value)) showDraft(about, fields.reason);
+  form.ariaBusy = null;
   await refresh();
-  sending.delete(form);
 }
 
 async function followLink() {
@@ -44,10 +44,12 @@ async function followLink() {
 }
 
 document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.post) return;
   event.preventDefault();
   void send(event.target, event.submitter?.dataset.post ?? event.target.dataset.post);
 });
-document.addEventListener("keydown", ({ key }) => {
+document.addEventListener("keydown", ({ key, ctrlKey, metaKey, target }) => {
+  if (key === "Enter" && (ctrlKey || metaKey) && target.matches("textarea")) target.form.requestSubmit();
   if (key !== "Escape") return;
   document.getElementById("notice").textContent = "";
   const open = document.querySelector("details.action[open]");
