@@ -37,10 +37,15 @@ export const projects = engine.table("projects", {
     .notNull()
     .references(() => rules.id),
   updatedAt: time("updated_at").notNull().defaultNow(),
+  /** False for a repository that was only ever given to `run`. The fleet's lists and chores leave it out. */
+  registered: boolean("registered").notNull().default(true),
 });
 
 /** Tasks that a move of their base may change: it may take them in, or be mended. */
 export const IS_WATCHING_BASE = sql`base is not null and source <> 'run' and (status in ('awaiting_user', 'held') or blocked_origin = 'base')`;
+
+/** Tasks that passed with a gate waived. */
+export const IS_WAIVED = sql`status = 'awaiting_user' and state->'waivers' is not null`;
 
 /** A task's row is its lock: whoever changes the task, its gate state or its job holds it. */
 export const tasks = engine.table(
@@ -74,6 +79,7 @@ export const tasks = engine.table(
     primaryKey({ columns: [table.projectId, table.taskId] }),
     index("tasks_watching_base").on(table.projectId, table.taskId).where(IS_WATCHING_BASE),
     index("tasks_by_status").on(table.status, table.projectId, table.updatedAt, table.taskId),
+    index("tasks_waived").on(table.projectId, table.updatedAt, table.taskId).where(IS_WAIVED),
     index("tasks_by_deadline")
       .on(table.deadline)
       .where(sql`deadline is not null`),

@@ -55,12 +55,15 @@ export const rescuesView = view("v_rescues", {
   gate: text("gate").$type<Gate>(),
   kind: text("kind").notNull(),
   reason: text("reason").notNull(),
+  /** The worker that was lost. Null for a sweep. */
+  workerId: text("worker_id"),
 }).as(sql`
   select at, project_id, task_id, gate, round, case type when 'rescued' then 'sweep' else 'takeover' end as kind,
     data->>'reason' as reason, data->>'action' as action, data->>'worker' as worker_id
   from engine.events where type in ('rescued', 'taken_over')`);
 
-// A gate waits from the submission, or from QA's verdict, until a worker first claims it.
+// A gate waits from the submission, QA's verdict or a retry, until a worker next claims it. An override and a landing's
+// verdict waited for no worker. An event has its transaction's start time, so a claim can seem a moment early.
 export const verdictsView = view("v_verdicts", {
   ...taskKey(),
   at: time("at").notNull(),
@@ -68,11 +71,16 @@ export const verdictsView = view("v_verdicts", {
 }).as(sql`
   select at, project_id, task_id, gate, round, head, data->>'verdict' as verdict,
     (select sum((c->>'durationMs')::float8) from jsonb_array_elements(data->'checks') c) as checks_ms,
-    (select extract(epoch from min(e.at) filter (where e.type = 'claimed' and e.data->>'work' = v.gate)
-        - max(e.at) filter (where e.type in ('submitted', 'verdict')))::float8
-      from engine.events e
-      where (e.project_id, e.task_id) = (v.project_id, v.task_id) and e.seq < v.seq and e.round = v.round
-        and v.data->'landing' is null) as wait_seconds,
+    (select (select greatest(extract(epoch from claim.at - queued.at), 0)::float8
+        from engine.events claim
+        where (claim.project_id, claim.task_id) = (v.project_id, v.task_id) and claim.seq > queued.seq
+          and claim.seq < v.seq and claim.type = 'claimed' and claim.data->>'work' = v.gate
+        order by claim.seq limit 1)
+      from engine.events queued
+      where (queued.project_id, queued.task_id) = (v.project_id, v.task_id) and queued.seq < v.seq
+        and queued.type in ('submitted', 'verdict', 'retried')
+        and v.data->>'verdict' <> 'overridden' and v.data->'landing' is null
+      order by queued.seq desc limit 1) as wait_seconds,
     (select coalesce(sum((c->>'tokens')::float8), 0) from jsonb_array_elements(data->'checks') c) as tokens
   from engine.events v where type = 'verdict'`);
 

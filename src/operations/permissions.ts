@@ -26,6 +26,8 @@ const TABLE = {
   /** Workers, queues and metrics. */
   readFleet: { roles: ROLES, fleetWide: true },
   readPolicy: { roles: ["admin"] },
+  /** A change's diff, which an agent's or a reporter's token does not need. */
+  readCode: { roles: ["admin", "viewer"] },
   submit: { roles: ["admin", "agent"] },
   /** A base other than the policy's could hide commits from the gates. */
   chooseBase: { roles: ["admin"] },

@@ -27,7 +27,7 @@ export async function setProject(services: Services, caller: Caller, input: unkn
       : parsePolicy(given);
   if (repo === null) requireNoRepository(policy);
   else await checkRepository(services, repo, policy);
-  await saveProject(services.store.db, { id, rules: makeRules(repo, policy) });
+  await saveProject(services.store.db, { id, rules: makeRules(repo, policy), registered: true });
   return { id, repo, policy };
 }
 

@@ -55,15 +55,21 @@ export function makeRules(repo: string | null, policy: Policy): Rules {
   return { id: hash.digest("base64url").slice(0, 22), repo, policy };
 }
 
-export const saveProject = query(async (db, { id, rules: { id: rulesId, repo, policy } }: Project) => {
+/** `registered` is false for `run`. It never turns a registered project into one that is not. */
+export const saveProject = query(async (db, project: Project & { registered: boolean }) => {
+  const { id, registered } = project;
+  const { id: rulesId, repo, policy } = project.rules;
   await db
     .insert(rules)
     .values({ id: rulesId, repo, policy: sql`${toJson(policy)}` })
     .onConflictDoNothing();
   await db
     .insert(projects)
-    .values({ id, rulesId })
-    .onConflictDoUpdate({ target: projects.id, set: { rulesId, updatedAt: NOW } });
+    .values({ id, rulesId, registered })
+    .onConflictDoUpdate({
+      target: projects.id,
+      set: { rulesId, updatedAt: NOW, ...(registered && { registered }) },
+    });
 });
 
 const selectProjects = query((db, id?: string) =>

@@ -51,7 +51,7 @@ async function submitAndWork(
   const caller = operator();
   // This loads while git pins the change. Whoever needs it next reports a failure.
   void Promise.allSettled([app.store.queue.boss(), import("../../../workers/worker.ts"), warmUp(app)]);
-  await saveProject(app.store.db, { id: key.projectId, rules });
+  await saveProject(app.store.db, { id: key.projectId, rules, registered: false });
   const { task, events } = await applySubmission(
     app,
     { ...key, ...change },
