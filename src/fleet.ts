@@ -38,6 +38,8 @@ export interface Worker {
 
 /** `by` names who acted, in the event log. */
 type Acting = { reason?: string; by?: string };
+/** The action is refused with `conflict` unless the task is still at this `head` and in this `round`. */
+type Action = TaskKey & Acting & { head?: string; round?: number };
 
 export interface Fleet {
   /** `policy` is an object, or the text of a `gatefleet.yaml`. Without `repo`, a head is an opaque revision. */
@@ -52,15 +54,15 @@ export interface Fleet {
   events: (task: TaskKey & { after?: number }) => Promise<TaskEvent[]>;
   logs: (task: TaskKey & { round?: number }) => Promise<RunLog[]>;
 
-  retry: (task: TaskKey & Acting) => Promise<Task>;
-  cancel: (task: TaskKey & Acting) => Promise<Task>;
-  override: (task: TaskKey & Acting & { head: string; reason: string; gate?: Gate }) => Promise<Task>;
+  retry: (task: Action) => Promise<Task>;
+  cancel: (task: Action) => Promise<Task>;
+  override: (task: Action & { head: string; reason: string; gate?: Gate }) => Promise<Task>;
   /** Passes a held task's commit, despite its concerns. */
-  accept: (task: TaskKey & Acting & { head: string }) => Promise<Task>;
+  accept: (task: Action & { head: string }) => Promise<Task>;
   /** Sends a held or passed commit back to its agent. */
-  reject: (task: TaskKey & Acting & { head: string; reason: string }) => Promise<Task>;
+  reject: (task: Action & { head: string; reason: string }) => Promise<Task>;
   /** Queues a passed commit to land on its base. `wait` waits until it has, or has been sent back. */
-  land: (task: TaskKey & Acting & { head: string }) => Promise<Task>;
+  land: (task: Action & { head: string }) => Promise<Task>;
   queue: (filter?: { projectId?: string }) => Promise<QueuedTask[]>;
   postResult: (result: PostedResult & { by?: string }) => Promise<Task>;
   approvals: () => Promise<Approval[]>;

@@ -136,6 +136,10 @@ add(
   .option("--timeout <seconds>", "exit 4 after this long");
 add("status [project] [task]", "list tasks, or explain one", async () => (await import("./status.ts")).status)
   .option("--status <status>", "list only tasks with this status")
+  .option(
+    "--search <text>",
+    "list only tasks with this in their id, branch or description, or with this commit",
+  )
   .option("--limit <n>", "list at most this many (default: 50)");
 add(
   "logs <project> <task>",
@@ -151,8 +155,12 @@ add(
   "retry <project> <task>",
   "judge a task again, against the base as it stands now",
   async () => (await actions()).retry,
-).addOption(reason());
-add("cancel <project> <task>", "stop a task", async () => (await actions()).cancel).addOption(reason());
+)
+  .option("--head <commit>", "refuse unless the task is at this commit")
+  .addOption(reason());
+add("cancel <project> <task>", "stop a task", async () => (await actions()).cancel)
+  .option("--head <commit>", "refuse unless the task is at this commit")
+  .addOption(reason());
 add(
   "override <project> <task>",
   "waive the gate that holds one commit",

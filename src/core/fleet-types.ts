@@ -30,6 +30,10 @@ export type CallerTransaction =
 export interface TaskFilter {
   projectId?: string | undefined;
   status?: Status | undefined;
+  /** Part of a task's id, branch or description, in any case; or the start of its head, landed or rejected commit. */
+  search?: string | undefined;
+  /** Only tasks that have a waiver. */
+  waived?: boolean | undefined;
   limit?: number | string | undefined;
   /** The `next` of the page before. */
   cursor?: string | undefined;

@@ -1,14 +1,14 @@
 import type { Transition } from "./machine/machine.ts";
 import { promptFor } from "./prompt.ts";
 import type { Task } from "./task.ts";
-import { type TaskView, verdictsIn, viewOf } from "./task-view.ts";
+import { type TaskView, titleOf, verdictsIn, viewOf } from "./task-view.ts";
 
 /** The body of a `notify` webhook. `data.verdicts` holds only what this transition decided. */
 export interface Notification {
   /** `task.` and the new status, `task.approval_requested` or `task.landing_paused`. */
   type: string;
   timestamp: string;
-  data: Omit<TaskView, "submissionPending"> & { seq: number };
+  data: Omit<TaskView, "submissionPending" | "waivers"> & { seq: number };
 }
 
 /** What the outside is told of: a new status, a new head, a question for a person, or a paused landing. */
@@ -34,10 +34,12 @@ export function notificationOf(
   const surroundings = {
     policy: rules.policy,
     verdicts: verdictsIn(events),
+    waivers: [],
     submissionPending: false,
     latestRulesId,
   };
-  const { submissionPending: _, ...view } = viewOf(task, surroundings);
+  // A transition knows neither of these, since they come from outside the task's row.
+  const { submissionPending: _, waivers: __, ...view } = viewOf(task, surroundings);
   return {
     type,
     timestamp: new Date(events[0]?.at ?? task.updatedAt).toISOString(),
@@ -45,14 +47,15 @@ export function notificationOf(
   };
 }
 
-/** The outbox may hold a notification that an earlier version wrote, without `metadata` or a correction's `prompt`. */
+/** The outbox may hold a notification that an earlier version wrote, without `title`, `metadata` or a correction's `prompt`. */
 export function completeNotification(stored: Notification): Notification {
-  const { metadata, correction } = stored.data;
-  if (metadata !== undefined) return stored;
+  const { metadata, correction, description } = stored.data;
+  const data = { ...stored.data, title: titleOf(description) };
+  if (metadata !== undefined) return { ...stored, data };
   const completed = correction && {
     ...correction,
     prompt: promptFor({ ...correction, earlier: [] }),
     metadata: null,
   };
-  return { ...stored, data: { ...stored.data, metadata: null, correction: completed } };
+  return { ...stored, data: { ...data, metadata: null, correction: completed } };
 }

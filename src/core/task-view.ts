@@ -6,7 +6,8 @@ import { GATE_NAMES, gateSchema } from "./gates.ts";
 import { shownMetadataSchema } from "./metadata.ts";
 import type { Policy } from "./policy/policy.ts";
 import { agentOf, gateOf, ORIGINS, STATUSES, type Task } from "./task.ts";
-import { plural } from "./text.ts";
+import { firstLine, plural } from "./text.ts";
+import { type WaiverView, waiverViewSchema } from "./waivers.ts";
 
 const verdictSchema = z.object({ gate: gateSchema, round: z.number(), head: z.string(), ...verdictFields });
 export type Verdict = z.infer<typeof verdictSchema>;
@@ -34,6 +35,9 @@ export const taskSummarySchema = z.object({
   status: z.enum(STATUSES),
   head: z.string(),
   round: z.number(),
+  branch: z.string().nullable(),
+  /** The first line of the description. */
+  title: z.string().nullable(),
   waitingOn: z.string().nullable(),
   updatedAt: z.string(),
   concerns: z.array(taskConcernSchema),
@@ -49,6 +53,13 @@ export const taskSummarySchema = z.object({
 });
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
 
+const MAX_TITLE_CHARS = 200;
+
+export function titleOf(description: string | null): string | null {
+  // The cut may fall within a surrogate pair.
+  return (description && firstLine(description, MAX_TITLE_CHARS).trimEnd().toWellFormed()) || null;
+}
+
 /** `latestRulesId` names the project's present rules. */
 export function summaryOfTask(task: Task, latestRulesId: string | null): TaskSummary {
   const { projectId, taskId, status, head, round, waitingOn, updatedAt } = task;
@@ -62,6 +73,8 @@ export function summaryOfTask(task: Task, latestRulesId: string | null): TaskSum
     status,
     head,
     round,
+    branch: task.branch,
+    title: titleOf(task.description),
     waitingOn,
     updatedAt,
     concerns,
@@ -90,7 +103,6 @@ export const taskViewSchema = taskSummarySchema.extend({
   /** Where the base branch stood. The checks ran on its merge with the head. */
   baseTip: z.string().nullable(),
   baseBranch: z.string().nullable(),
-  branch: z.string().nullable(),
   /** The branch that has the head, if a `command` agent made it. */
   fixBranch: z.string().nullable(),
   description: z.string().nullable(),
@@ -102,6 +114,7 @@ export const taskViewSchema = taskSummarySchema.extend({
   /** Results so far of a gate that has no verdict yet. */
   checks: z.array(checkResultSchema),
   verdicts: z.array(verdictSchema),
+  waivers: z.array(waiverViewSchema),
   /** The commit by which the landing queue put the change on its base. */
   landedAs: z.string().nullable(),
   /** Corrections sent for merge conflicts and failed landings. */
@@ -117,13 +130,14 @@ export type TaskView = z.infer<typeof taskViewSchema>;
 export interface Surroundings {
   policy: Policy;
   verdicts: Verdict[];
+  waivers: WaiverView[];
   submissionPending: boolean;
   latestRulesId: string | null;
 }
 
 export function viewOf(
   task: Task,
-  { policy, verdicts, submissionPending, latestRulesId }: Surroundings,
+  { policy, verdicts, waivers, submissionPending, latestRulesId }: Surroundings,
 ): TaskView {
   const { approval, results } = task.roundState;
   // A spread with this many fields after it was the costliest line of a busy fleet.
@@ -131,7 +145,6 @@ export function viewOf(
     base: task.base,
     baseTip: task.baseTip,
     baseBranch: task.baseBranch,
-    branch: task.branch,
     fixBranch: task.state.fixBranch ?? null,
     description: task.description,
     agent: agentOf(task, policy).type,
@@ -143,6 +156,7 @@ export function viewOf(
     approval: approval ?? null,
     checks: results ?? [],
     verdicts,
+    waivers,
     tokensUsed: task.tokensUsed,
     submissionPending,
     createdAt: task.createdAt,

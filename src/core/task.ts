@@ -99,8 +99,13 @@ export interface RoundState {
   landing?: Landing;
   /** The commit by which the landing queue put the change on its base. */
   landedAs?: string;
-  /** The head, base or policy was recorded after the cap blocked the task, so no gate has seen them together. */
+  /**
+   * The head, base or policy was recorded after the cap blocked the task, so no gate has seen them together.
+   * Or the waiver that took the task past QA was withdrawn.
+   */
   unjudged?: boolean;
+  /** The task was sent back or blocked by a merge conflict or a failed landing, which no waiver removes. */
+  obstacle?: "conflict" | "landing";
 }
 
 export interface Landing {
@@ -140,7 +145,7 @@ export interface TaskState {
   conflicts?: number;
   /** The time of the last `retry`. No run from before it is reused. */
   retriedAt?: string;
-  /** Gates that an operator waived for the current head, base and policy. */
+  /** Gates that an operator waived for the current head, base and policy, until a cancel or a retry's new round. */
   waivers?: Waiver[];
   /** Set if the task judges one. It then has no agent and no other commit, and only the forge lands it. */
   mergeGroup?: MergeGroup;
@@ -184,6 +189,10 @@ export const hasPassed = ({ status }: Pick<Task, "status">): boolean =>
 
 export const tipOf = ({ base, baseTip }: Pick<Revision, "base" | "baseTip">): string | null =>
   baseTip ?? base;
+
+/** Whether a retry looks at the base again. A `run` or a merge group keeps the tip that it was asked about. */
+export const followsBase = (task: Task): task is Task & { baseBranch: string } =>
+  task.baseBranch !== null && task.source !== "run" && !task.state.mergeGroup;
 
 export function agentOf(task: Pick<Task, "source">, policy: Policy): Policy["agent"] {
   return task.source === "fork" ? { type: "external" } : policy.agent;

@@ -10,10 +10,10 @@ import {
   land,
   override,
   overrideFields,
-  reasonFields,
   reject,
   rejectFields,
   retry,
+  retryFields,
 } from "../operations/actions.ts";
 import { postResult, resultFields } from "../operations/post-result.ts";
 import { submissionSchema, submit } from "../operations/submit.ts";
@@ -134,8 +134,13 @@ export const TASK_ROUTES: GuardedRoute[] = [
         name: request.c.req.param("name"),
       }),
   },
-  action("retry", "Judge a task again, against the base as it stands now.", retry, reasonFields),
-  action("cancel", "Stop a task.", cancel, reasonFields),
+  action(
+    "retry",
+    "Judge a task again, against the base as it stands now. A new round withdraws its waivers.",
+    retry,
+    retryFields,
+  ),
+  action("cancel", "Stop a task, and withdraw its waivers.", cancel, retryFields),
   action("override", "Waive the gate that holds one commit.", override, overrideFields),
   action("accept", "Pass a held commit, despite its concerns.", accept, acceptFields),
   action("reject", "Send a held or passed commit back to its agent.", reject, rejectFields),

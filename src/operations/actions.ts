@@ -1,30 +1,44 @@
+import { randomUUID } from "node:crypto";
 import { z } from "zod";
+import { fits } from "../core/cycle.ts";
 import { GatefleetError } from "../core/errors.ts";
 import type { Approval } from "../core/fleet-types.ts";
 import { gateSchema } from "../core/gates.ts";
-import type { Input } from "../core/machine/inputs.ts";
+import type { Action, Input, Seen } from "../core/machine/inputs.ts";
+import { unknownTask } from "../core/machine/machine.ts";
+import { type OpenActions, openActions } from "../core/machine/open-actions.ts";
 import { parseInput, refSchema, type TaskKey, taskKeySchema } from "../core/names.ts";
 import { namesHead, type TaskView } from "../core/task-view.ts";
-import { readApprovals } from "../store/read-tasks.ts";
+import { readApproval, readApprovals, readState } from "../store/read-tasks.ts";
 import { sweep } from "../store/sweep.ts";
 import { followBases, pinAgain } from "./follow-bases.ts";
-import { authorize, type Caller, projectFilterSchema } from "./permissions.ts";
+import { authorize, type Caller, may, projectFilterSchema } from "./permissions.ts";
 import type { Services } from "./services.ts";
 import { getTask } from "./tasks.ts";
 
 const reasonSchema = z.string().trim().max(2000);
 export const reasonFields = { reason: reasonSchema.optional() };
+
+/** What the person saw. A form sends the round as a string. */
+const seenFields = {
+  head: refSchema.optional().describe("Refuse unless the task is at this commit."),
+  round: z.coerce
+    .number("must be a number")
+    .int()
+    .min(1)
+    .optional()
+    .describe("Refuse unless the task is in this round."),
+};
+export const retryFields = { ...seenFields, ...reasonFields };
+export const acceptFields = { ...retryFields, head: refSchema };
+export const rejectFields = { ...acceptFields, reason: reasonSchema.min(1, "the agent needs a reason") };
 export const overrideFields = {
-  head: refSchema,
+  ...acceptFields,
   reason: reasonSchema.min(1, "an override needs a reason"),
   /** Refuses the override if the task has meanwhile moved to the other gate. */
   gate: gateSchema.optional(),
 };
 
-export const acceptFields = { head: refSchema, ...reasonFields };
-export const rejectFields = { head: refSchema, reason: reasonSchema.min(1, "the agent needs a reason") };
-
-const actionSchema = taskKeySchema.extend(reasonFields);
 const answerSchema = z.object({ id: z.uuid("must be an id from `gatefleet approvals`"), ...reasonFields });
 
 /** Internal: it checks no permission. Applies an input and returns the task as it then stands. */
@@ -37,62 +51,53 @@ export async function act(
   return getTask(services, { projectId, taskId });
 }
 
-export async function retry(services: Services, caller: Caller, input: unknown): Promise<TaskView> {
-  const { reason, ...key } = parseInput(actionSchema, input);
-  authorize(caller, "controlTask", key.projectId);
-  const revision = await pinAgain(services, key);
-  return act(services, key, { type: "retry", by: caller.name, reason, revision });
-}
-
-export async function cancel(services: Services, caller: Caller, input: unknown): Promise<TaskView> {
-  const { reason, ...key } = parseInput(actionSchema, input);
-  authorize(caller, "controlTask", key.projectId);
-  return act(services, key, { type: "cancel", by: caller.name, reason });
-}
-
-/** An action on one commit of a task, which the caller may name by an abbreviation. */
-const onCommit =
-  <Fields extends TaskKey & { head: string }>(
+/** An operator's action on a task, whose commit the caller may name by an abbreviation. */
+const action =
+  <Fields extends TaskKey & Seen>(
     schema: z.ZodType<Fields>,
-    toInput: (fields: Fields, by: string) => Input,
+    toAction: (fields: Fields & { by: string }, services: Services) => Action | Promise<Action>,
   ) =>
   async (services: Services, caller: Caller, input: unknown): Promise<TaskView> => {
     const fields = parseInput(schema, input);
     authorize(caller, "controlTask", fields.projectId);
-    const { head } = await getTask(services, fields);
-    return act(
-      services,
-      fields,
-      toInput(namesHead(fields.head, head) ? { ...fields, head } : fields, caller.name),
-    );
+    if (fields.head !== undefined) {
+      const { head } = await getTask(services, fields);
+      if (namesHead(fields.head, head)) fields.head = head;
+    }
+    return act(services, fields, await toAction({ ...fields, by: caller.name }, services));
   };
 
-export const override = onCommit(taskKeySchema.extend(overrideFields), ({ head, gate, reason }, by) => ({
+export const retry = action(taskKeySchema.extend(retryFields), async (fields, services) => ({
+  ...fields,
+  type: "retry",
+  revision: await pinAgain(services, fields),
+}));
+export const cancel = action(taskKeySchema.extend(retryFields), (fields) => ({ ...fields, type: "cancel" }));
+export const override = action(taskKeySchema.extend(overrideFields), (fields) => ({
+  ...fields,
   type: "override",
-  head,
-  gate,
-  reason,
-  by,
 }));
-export const accept = onCommit(taskKeySchema.extend(acceptFields), ({ head, reason }, by) => ({
-  type: "accept",
-  head,
-  reason,
-  by,
-}));
-export const land = onCommit(taskKeySchema.extend(acceptFields), ({ head, reason }, by) => ({
-  type: "land",
-  head,
-  reason,
-  by,
-}));
+export const accept = action(taskKeySchema.extend(acceptFields), (fields) => ({ ...fields, type: "accept" }));
+export const reject = action(taskKeySchema.extend(rejectFields), (fields) => ({ ...fields, type: "reject" }));
+export const land = action(taskKeySchema.extend(acceptFields), (fields) => ({ ...fields, type: "land" }));
 
-export const reject = onCommit(taskKeySchema.extend(rejectFields), ({ head, reason }, by) => ({
-  type: "reject",
-  head,
-  reason,
-  by,
-}));
+const NO_ACTIONS = { accept: false, reject: false, land: false, retry: false, cancel: false, override: null };
+
+/** What this caller can usefully do to the task now. */
+export async function listActions(services: Services, caller: Caller, input: unknown): Promise<OpenActions> {
+  const key = parseInput(taskKeySchema, input);
+  authorize(caller, "read", key.projectId);
+  const { db, rules, limits } = services.store;
+  const found = await readState(db, key);
+  if (!found) throw unknownTask(key);
+  if (!may(caller, "controlTask")) return { ...NO_ACTIONS };
+  const { task, cycles, latestRulesId, now } = found;
+  const cycle = cycles.find((row) => fits(row, task)) ?? null;
+  return openActions(
+    { task, cycle, rules: await rules.get(task.rulesId) },
+    { now, limits, latest: await rules.get(latestRulesId), newId: randomUUID },
+  );
+}
 
 export async function listApprovals(
   { store }: Services,
@@ -100,7 +105,7 @@ export async function listApprovals(
   input: unknown = {},
 ): Promise<Approval[]> {
   const { projectId } = parseInput(projectFilterSchema, input);
-  return within(authorize(caller, "read", projectId), await readApprovals(store.db));
+  return readApprovals(store.db, authorize(caller, "read", projectId));
 }
 
 const answering =
@@ -109,7 +114,7 @@ const answering =
     const { id, reason } = parseInput(answerSchema, input);
     const scope = authorize(caller, "answerApproval");
     // Another project's approval gets the same answer as one that never existed.
-    const [approval] = within(scope, await readApprovals(services.store.db, id));
+    const [approval] = await readApproval(services.store.db, id, scope);
     if (approval) return act(services, approval, { type: "answer", id, approved, by: caller.name, reason });
     throw new GatefleetError(
       "not_found",
@@ -119,10 +124,6 @@ const answering =
 
 export const approve = answering(true);
 export const deny = answering(false);
-
-function within(scope: string | null, approvals: Approval[]): Approval[] {
-  return approvals.filter(({ projectId }) => scope === null || projectId === scope);
-}
 
 /** One sweep and one look at the bases, now. */
 export async function rescue(services: Services, caller: Caller) {

@@ -1,7 +1,7 @@
 import { messageOf } from "../core/errors.ts";
 import type { Input } from "../core/machine/inputs.ts";
 import type { TaskKey } from "../core/names.ts";
-import { type Revision, tipOf } from "../core/task.ts";
+import { followsBase, type Revision, tipOf } from "../core/task.ts";
 import { listProjects, type Project } from "../store/rules.ts";
 import {
   readRedProjects,
@@ -16,10 +16,10 @@ import { pinRevision } from "./submit.ts";
 /** How often a base that blocks tasks is looked at. */
 export const RED_BASE_MS = 5000;
 
-/** A task's head against its base as that stands now. A `run` or a merge group keeps the tip that it was asked about. */
+/** A task's head against its base as that stands now. */
 export async function pinAgain(services: Services, key: TaskKey): Promise<Revision | undefined> {
   const { task } = await services.store.readRecord(key);
-  if (!task?.baseBranch || task.source === "run" || task.state.mergeGroup) return undefined;
+  if (!task || !followsBase(task)) return undefined;
   const [project] = await listProjects(services.store, key.projectId);
   return project?.rules.repo
     ? pinRevision(services, project.rules, { head: task.head, base: task.baseBranch })

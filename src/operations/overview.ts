@@ -24,12 +24,18 @@ export async function getFleet({ store: { db } }: Services, caller: Caller) {
   return read.readFleet(db);
 }
 
-/** The latest takeovers and rescues of the past week. */
+/** Whether any worker is alive. It tells nothing of other projects, so every reader may ask. */
+export async function hasWorkers({ store }: Services, caller: Caller): Promise<boolean> {
+  authorize(caller, "read");
+  return read.hasWorkers(store.db);
+}
+
+/** The latest 20 takeovers and rescues of the past week, and how many there were. */
 export async function listRescues(
   { store }: Services,
   caller: Caller,
   input: unknown,
-): Promise<read.RescueRow[]> {
+): Promise<{ rescues: read.RescueRow[]; total: number }> {
   const projectId = authorize(caller, "read", parseInput(projectFilterSchema, input).projectId);
   return read.readRescues(store.db, projectId);
 }

@@ -14,7 +14,7 @@ import type { TaskCommand } from "../store/task-batch.ts";
 import { authorize, type Caller, may } from "./permissions.ts";
 import { refuseMovedChange } from "./rejected-changes.ts";
 import type { Services } from "./services.ts";
-import { getTask } from "./tasks.ts";
+import { getTask, readWaivers } from "./tasks.ts";
 
 export const submissionSchema = z.object({
   head: refSchema,
@@ -62,7 +62,14 @@ export async function submit(
   const history = isNew ? undefined : await store.readRecord(task);
   const verdicts = [...(history?.verdicts ?? []), ...verdictsIn(events)];
   const submissionPending = history?.submission?.state === "pending";
-  return viewOf(task, { policy: rules.policy, verdicts, submissionPending, latestRulesId: rules.id });
+  const waivers = await readWaivers(services, task, rules.policy);
+  return viewOf(task, {
+    policy: rules.policy,
+    verdicts,
+    waivers,
+    submissionPending,
+    latestRulesId: rules.id,
+  });
 }
 
 /** Internal: it checks no permission. Users call `submit`. */

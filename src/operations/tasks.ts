@@ -4,8 +4,10 @@ import type { TaskEvent } from "../core/events.ts";
 import type { TaskPage } from "../core/fleet-types.ts";
 import { unknownTask } from "../core/machine/machine.ts";
 import { idSchema, keyOf, parseInput, type TaskKey, taskKeySchema } from "../core/names.ts";
-import { STATUSES } from "../core/task.ts";
+import type { Policy } from "../core/policy/policy.ts";
+import { STATUSES, type Task } from "../core/task.ts";
 import { type TaskView, viewOf } from "../core/task-view.ts";
+import { waiversOf, type WaiverView } from "../core/waivers.ts";
 import * as read from "../store/read-tasks.ts";
 import { hasProject, unknownProject } from "../store/rules.ts";
 import { authorize, type Caller } from "./permissions.ts";
@@ -25,16 +27,18 @@ export async function getTask(services: Services, { projectId, taskId }: TaskKey
 
 /** Throws an error that says why, if the record holds no task. */
 export async function viewOfRecord(
-  { store }: Services,
+  services: Services,
   key: TaskKey,
   record?: read.TaskRecord,
 ): Promise<TaskView> {
+  const { store } = services;
   const { task, verdicts = [], submission, latestRulesId = null } = record ?? {};
   if (task) {
     const { policy } = await store.rules.get(task.rulesId);
     return viewOf(task, {
       policy,
       verdicts,
+      waivers: await readWaivers(services, task, policy),
       submissionPending: submission?.state === "pending",
       latestRulesId,
     });
@@ -47,6 +51,11 @@ export async function viewOfRecord(
     "not_found",
     `Submission ${submission.id} of task ${keyOf(key)} is still pending. ${why}`,
   );
+}
+
+/** Few tasks have a waiver, so only those pay for reading the event log. */
+export async function readWaivers({ store }: Services, task: Task, policy: Policy): Promise<WaiverView[]> {
+  return task.state.waivers ? waiversOf(task, policy, await read.readEvents(store.db, task)) : [];
 }
 
 export function refusedSubmission(key: TaskKey, { id, reason }: NonNullable<read.TaskRecord["submission"]>) {
@@ -64,15 +73,31 @@ const cursorSchema = z
 export const taskFilterSchema = z.object({
   projectId: idSchema.optional(),
   status: z.enum(STATUSES).optional(),
+  search: z
+    .string()
+    .trim()
+    .max(200)
+    .optional()
+    .describe("Part of a task's id, branch or description, or the start of a commit."),
   limit: z.coerce.number("must be a number").int().min(1).max(1000).default(50),
   cursor: cursorSchema.optional(),
 });
 
+/** `waived` keeps only the tasks that have a waiver. */
+const listSchema = taskFilterSchema.extend({ waived: z.boolean().optional() });
+
 export async function listTasks({ store }: Services, caller: Caller, input: unknown): Promise<TaskPage> {
-  const { status, limit, cursor = null, ...filter } = parseInput(taskFilterSchema, input);
+  const { status, search, waived, limit, cursor = null, ...filter } = parseInput(listSchema, input);
   const projectId = authorize(caller, "read", filter.projectId);
   const statuses = status ? [status] : STATUSES;
-  const found = await read.listTasks(store.db, { projectId, statuses, after: cursor, limit: limit + 1 });
+  const found = await read.listTasks(store.db, {
+    projectId,
+    statuses,
+    search,
+    waived,
+    after: cursor,
+    limit: limit + 1,
+  });
   if (found.length === 0 && projectId && !(await hasProject(store.db, projectId)))
     throw unknownProject(projectId);
   const last = found.length > limit ? found[limit - 1] : undefined;

@@ -1,8 +1,9 @@
-import { and, avg, count, desc, eq, gt, ne, sql } from "drizzle-orm";
-import { inProject, query, secondsFromNow, textArray } from "../../db/query.ts";
+import { and, avg, count, desc, eq, getViewSelectedFields, gt, ne, sql } from "drizzle-orm";
+import { query, secondsFromNow, textArray } from "../../db/query.ts";
 import { deliveries, sweeps, tasks } from "../../db/schema.ts";
 import { approvalsView, queuesView, rescuesView, verdictsView, workersView } from "../../db/views.ts";
 import type { Status } from "../core/task.ts";
+import { isListed } from "./listed.ts";
 
 export type RescueRow = typeof rescuesView.$inferSelect;
 export type Bucket = Awaited<ReturnType<typeof readActivity>>[number];
@@ -12,7 +13,7 @@ export const countTasks = query((db, projectId: string | null, statuses: readonl
   const counted = db
     .select({ status: tasks.status })
     .from(tasks)
-    .where(and(eq(tasks.status, sql`wanted`), inProject(tasks, projectId)))
+    .where(and(eq(tasks.status, sql`wanted`), isListed(tasks, projectId)))
     .orderBy(tasks.projectId)
     .limit(cap)
     .as("counted");
@@ -32,7 +33,7 @@ export const readFleet = query(async (db) => {
 
 export const countUnsettled = query(async (db) => {
   const [[waiting], states] = await Promise.all([
-    db.select({ count: count() }).from(approvalsView),
+    db.select({ count: count() }).from(approvalsView).where(isListed(approvalsView, null)),
     db
       .select({ state: deliveries.state, count: count() })
       .from(deliveries)
@@ -47,13 +48,19 @@ export const countUnsettled = query(async (db) => {
   };
 });
 
-export const readRescues = query((db, projectId: string | null) =>
-  db
-    .select()
+/** The latest 20 of the past week, and how many there were. */
+export const readRescues = query(async (db, projectId: string | null) => {
+  const rows = await db
+    .select({ rescue: getViewSelectedFields(rescuesView), total: sql`count(*) over ()`.mapWith(Number) })
     .from(rescuesView)
-    .where(and(inProject(rescuesView, projectId), gt(rescuesView.at, secondsFromNow(-7 * 24 * 3600))))
+    .where(and(isListed(rescuesView, projectId), gt(rescuesView.at, secondsFromNow(-7 * 24 * 3600))))
     .orderBy(desc(rescuesView.at))
-    .limit(20),
+    .limit(20);
+  return { rescues: rows.map(({ rescue }): RescueRow => rescue), total: rows[0]?.total ?? 0 };
+});
+
+export const hasWorkers = query(
+  async (db) => (await db.select({ id: workersView.id }).from(workersView).limit(1)).length > 0,
 );
 
 /**
@@ -64,7 +71,7 @@ export const readActivity = query(
   (db, projectId: string | null, range: { buckets: number; seconds: number }) => {
     const { at, waitSeconds } = verdictsView;
     const span = sql`make_interval(secs => ${range.seconds})`;
-    const inSpan = and(sql`${at} >= start and ${at} < start + ${span}`, inProject(verdictsView, projectId));
+    const inSpan = and(sql`${at} >= start and ${at} < start + ${span}`, isListed(verdictsView, projectId));
     const latest = db
       .select({ waitSeconds })
       .from(verdictsView)

@@ -2,6 +2,7 @@ import { and, desc, eq, gt, lte, ne, not, sql } from "drizzle-orm";
 import {
   asked,
   askedKeys,
+  inProject,
   isAnyOf,
   isTask,
   keyColumns,
@@ -9,7 +10,7 @@ import {
   queryForKeys,
   textArray,
 } from "../../db/query.ts";
-import { checkRuns, events, projects, submissions, tasks } from "../../db/schema.ts";
+import { checkRuns, events, gateStates, projects, submissions, tasks } from "../../db/schema.ts";
 import type { Connection } from "../../db/statement.ts";
 import { approvalsView } from "../../db/views.ts";
 import type { TaskEvent } from "../core/events.ts";
@@ -17,7 +18,9 @@ import type { Gate } from "../core/gates.ts";
 import type { TaskKey } from "../core/names.ts";
 import type { Status, Task } from "../core/task.ts";
 import { summaryOfTask, type TaskSummary, type Verdict, verdictOf } from "../core/task-view.ts";
-import { taskRows } from "./task-rows.ts";
+import { isListed } from "./listed.ts";
+import { matchesSearch } from "./search-tasks.ts";
+import { cycleRows, taskRows } from "./task-rows.ts";
 
 /** A task, its verdicts, and its latest submission through SQL unless that was applied. */
 export type TaskRecord = Awaited<ReturnType<typeof readRecords>>[number];
@@ -63,22 +66,37 @@ export async function readRecords(db: Connection, keys: TaskKey[]) {
 export interface TaskFilter {
   projectId: string | null;
   statuses: readonly Status[];
+  search?: string | undefined;
+  waived?: boolean | undefined;
   /** The last task of the page before. */
   after: Pick<TaskSummary, "updatedAt" | "projectId" | "taskId"> | null;
   limit: number;
 }
 
 /** Tasks, the latest to change first. The newest of each project and status come from the index, and are then merged. */
-export const listTasks = query(async (db, { projectId, statuses, after, limit }: TaskFilter) => {
+export const listTasks = query(async (db, filter: TaskFilter) => {
+  const { projectId, statuses, search, waived, after, limit } = filter;
   const { status, updatedAt, taskId } = tasks;
   const isOlder = after && [
     lte(updatedAt, after.updatedAt),
     sql`(${updatedAt}, ${taskId}, ${tasks.projectId}) < (${after.updatedAt}, ${after.taskId}, ${after.projectId})`,
   ];
+  // A partial index serves only a query that spells out its condition, so a single status is written as a literal.
+  const hasStatus =
+    waived && statuses.length === 1
+      ? eq(status, statuses[0] as Status).inlineParams()
+      : eq(status, sql`wanted`);
+  const isWanted = and(
+    hasStatus,
+    eq(tasks.projectId, projects.id),
+    waived ? sql`${tasks.state}->'waivers' is not null` : undefined,
+    search ? matchesSearch(search) : undefined,
+    ...(isOlder ?? []),
+  );
   const newest = db
     .select({ ...keyColumns(tasks), updatedAt })
     .from(tasks)
-    .where(and(eq(status, sql`wanted`), eq(tasks.projectId, projects.id), ...(isOlder ?? [])))
+    .where(isWanted)
     .orderBy(desc(updatedAt), desc(taskId))
     .limit(limit)
     .as("newest");
@@ -89,10 +107,30 @@ export const listTasks = query(async (db, { projectId, statuses, after, limit }:
     .from(projects)
     .crossJoin(sql`unnest(${textArray(statuses)}) wanted`)
     .crossJoinLateral(newest)
-    .where(projectId === null ? undefined : eq(projects.id, projectId))
+    .where(projectId === null ? eq(projects.registered, true) : eq(projects.id, projectId))
     .orderBy(desc(newest.updatedAt), desc(newest.taskId), desc(newest.projectId))
     .limit(limit);
   return rows.map((row) => summaryOfTask(row.task, row.rulesId));
+});
+
+/** What the state machine would be given for a task, without locking it. */
+export const readState = query(async (db, key: TaskKey) => {
+  const cycles = db
+    .select({ all: sql`json_agg(${cycleRows.packed})` })
+    .from(gateStates)
+    .where(isTask(gateStates, key));
+  const task = db.select({ row: taskRows.packed }).from(tasks).where(isTask(tasks, key));
+  const [found] = await db
+    .select({
+      task: sql<unknown[] | null>`${task}`,
+      cycles: sql<unknown[][] | null>`${cycles}`,
+      latestRulesId: projects.rulesId,
+      now: sql<string>`to_json(now())`,
+    })
+    .from(projects)
+    .where(eq(projects.id, key.projectId));
+  if (!found?.task) return undefined;
+  return { ...found, task: taskRows.unpack(found.task), cycles: found.cycles?.map(cycleRows.unpack) ?? [] };
 });
 
 export const readEvents = query(async (db, key: TaskKey, after: number = 0) => {
@@ -117,11 +155,15 @@ export const readLogs = query((db, key: TaskKey, ofRound?: number, known: string
     .orderBy(at, checkRuns.id);
 });
 
-/** All commands that await an answer, or the one with this id. */
-export const readApprovals = query((db, id?: string) =>
+/** The commands that await an answer. */
+export const readApprovals = query((db, projectId: string | null) =>
+  db.select().from(approvalsView).where(isListed(approvalsView, projectId)).orderBy(approvalsView.deadline),
+);
+
+/** The one with this id, also if it is a `run`'s. */
+export const readApproval = query((db, id: string, projectId: string | null) =>
   db
     .select()
     .from(approvalsView)
-    .where(id === undefined ? undefined : eq(approvalsView.id, id))
-    .orderBy(approvalsView.deadline),
+    .where(and(eq(approvalsView.id, id), inProject(approvalsView, projectId))),
 );

@@ -33,7 +33,7 @@ export interface NewRows {
 }
 
 export const taskRows = packing<Task>(tasks);
-const cycleRows = packing<Cycle>(gateStates);
+export const cycleRows = packing<Cycle>(gateStates);
 const eventRows = packing<TaskEvent>(tables.events);
 const runRows = packing<CheckRun>(tables.checkRuns);
 const deliveryRows = packing<Delivery>(tables.deliveries);

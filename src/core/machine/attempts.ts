@@ -1,12 +1,11 @@
 import { type Cycle, fits, workOf } from "../cycle.ts";
-import type { CheckResult } from "../findings.ts";
 import { planGate } from "../gate-plan.ts";
 import { agentOf } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Report } from "./inputs.ts";
 import { park } from "./parking.ts";
 import { currentRules, openRound } from "./rounds.ts";
-import { conclude, defer } from "./verdicts.ts";
+import { conclude, defer, keepResults } from "./verdicts.ts";
 
 export function claim(draft: Draft, { jobId, worker, attempt }: InputOf<"claim">): void {
   const { task, cycle } = draft;
@@ -75,18 +74,6 @@ export function report(draft: Draft, input: Report & { attempt: string }): void 
     case "deliver":
       return deliver(draft, cycle, input);
   }
-}
-
-/** Adds to the results that a later attempt may reuse. */
-function keepResults(draft: Draft, results: CheckResult[]): void {
-  const kept = new Map(draft.task.roundState.results?.map((result) => [result.name, result]));
-  for (const result of results) {
-    const { name, outcome, durationMs, reusedFrom } = result;
-    if (kept.get(name)?.outcome !== outcome)
-      draft.record("checked", { name, outcome, durationMs, reusedFrom });
-    kept.set(name, result);
-  }
-  if (kept.size > 0) draft.updateRound({ results: [...kept.values()] });
 }
 
 function deliver(draft: Draft, cycle: Cycle, { next, fixBranch }: InputOf<"deliver">): void {

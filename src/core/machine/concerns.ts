@@ -7,9 +7,8 @@ import { pass, refuseWhilePushing } from "./landing.ts";
 import { correct, forgetPass } from "./verdicts.ts";
 
 /** Passes a held commit. */
-export function accept(draft: Draft, { head, by, reason }: InputOf<"accept">): void {
+export function accept(draft: Draft, { by, reason }: InputOf<"accept">): void {
   const { task } = draft;
-  draft.requireHead(head);
   if (hasPassed(task) && task.roundState.acceptedBy) return;
   if (task.status !== "held")
     throw draft.refusal(`is ${task.status}, not held, so there is nothing to accept.`);
@@ -19,9 +18,8 @@ export function accept(draft: Draft, { head, by, reason }: InputOf<"accept">): v
 }
 
 /** Sends a held or passed commit back to its agent. A person cannot cause an endless loop, so no cap counts this. */
-export function reject(draft: Draft, { head, by, reason }: InputOf<"reject">): void {
+export function reject(draft: Draft, { by, reason }: InputOf<"reject">): void {
   const { task } = draft;
-  draft.requireHead(head);
   refuseWhilePushing(draft);
   if (task.state.mergeGroup)
     throw draft.refusal("is a merge group, which has no agent. Reject one of its pull requests.");

@@ -5,6 +5,7 @@ import type { Gate } from "../gates.ts";
 import { keyOf } from "../names.ts";
 import type { Origin, RoundState, Rules, Task } from "../task.ts";
 import { shortCommit } from "../text.ts";
+import type { Seen } from "./inputs.ts";
 
 export interface Limits {
   maxAttempts: number;
@@ -118,9 +119,12 @@ export class Draft implements State {
     this.updateRound({ blockedAt: gate });
   }
 
-  /** Refuses an input that was meant for another commit. */
-  requireHead(head: string): void {
-    if (head !== this.task.head) throw this.refusal(`is at ${this.task.head}, not ${shortCommit(head)}.`);
+  /** Refuses an input that was meant for another commit or round. */
+  requireSeen({ head = this.task.head, round = this.task.round }: Seen): void {
+    const { task } = this;
+    if (head !== task.head) throw this.refusal(`is at ${task.head}, not ${shortCommit(head)}.`);
+    if (round !== task.round)
+      throw this.refusal(`is in round ${task.round}, not ${round}. Look at it again.`);
   }
 
   /** A refusal. The draft is thrown away with it, so nothing is written. */

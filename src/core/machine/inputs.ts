@@ -29,6 +29,25 @@ export interface Operator {
   reason?: string;
 }
 
+/** The commit and the round that a person was looking at. What is left out is not compared. */
+export interface Seen {
+  head?: string;
+  round?: number;
+}
+
+/** What a person can do to a task. The machine refuses it if the task is no longer as they saw it. */
+export type Action = Operator &
+  Seen &
+  /** `revision` is the head, pinned against the base as it stands now. */
+  (
+    | { type: "retry"; revision?: Revision }
+    | { type: "cancel" }
+    | { type: "override"; head: string; gate?: Gate; reason: string }
+    | { type: "accept"; head: string }
+    | { type: "reject"; head: string; reason: string }
+    | { type: "land"; head: string }
+  );
+
 /** Why a worker no longer runs an attempt. Only the last two count against the cycle. */
 export type ReleaseCause = "hand_over" | "database_outage" | "worker_died" | "worker_silent";
 
@@ -85,16 +104,10 @@ export type Input =
   | ({ type: "answer"; id: string; approved: boolean } & Operator)
   /** A share of its model is kept for the task's review. */
   | { type: "model_free" }
-  /** `revision` is the head, pinned against the base as it stands now. */
-  | ({ type: "retry"; revision?: Revision } & Operator)
+  | Action
   | { type: "rerun"; head: string; round: number; revision?: Revision; by: string }
-  | ({ type: "cancel" } & Operator)
-  | ({ type: "accept"; head: string } & Operator)
-  | { type: "reject"; head: string; by: string; reason: string }
-  | ({ type: "land"; head: string } & Operator)
   | { type: "landing"; round: number; head: string; news: LandingNews }
   | { type: "base_moved"; round: number; revision: Revision }
-  | { type: "merged"; head: string; baseTip?: string }
-  | { type: "override"; head: string; gate?: Gate; by: string; reason: string };
+  | { type: "merged"; head: string; baseTip?: string };
 
 export type InputOf<Type extends Input["type"]> = Input & { type: Type };

@@ -29,6 +29,7 @@ export function hearFromQueue(draft: Draft, { round, head, news }: InputOf<"land
       return draft.updateRound({ landing: { ...landing, paused: news.reason ?? undefined } });
     case "unjudged":
       forgetPass(draft);
+      draft.updateRound({ obstacle: "landing" });
       return draft.block("qa", "infra", `It could not land on ${landing.base}. ${news.reason}`);
     case "clashed":
       return sendBack(draft, landing.base, news);
@@ -51,6 +52,7 @@ function sendBack(draft: Draft, base: string, news: LandingNews & { type: "clash
   const note = `It could not land on ${base}${others.length > 0 ? clash : ""}.`;
   draft.record("verdict", { verdict: "changes_requested", checks, note, landing: true }, gate);
   forgetPass(draft);
+  draft.updateRound({ obstacle: "landing" });
   // The agent's checkout must have the tip that it is asked to merge.
   draft.task.baseTip = baseTip;
   const reason = `It could not land on ${base}. ${words.reason}`;

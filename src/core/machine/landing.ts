@@ -3,7 +3,7 @@ import { branchNameOf } from "../names.ts";
 import type { Task } from "../task.ts";
 import { shortCommit } from "../text.ts";
 import type { Draft } from "./draft.ts";
-import type { InputOf } from "./inputs.ts";
+import type { Operator } from "./inputs.ts";
 
 /** Ends a round with a pass, and queues it if the project lands by itself. */
 export function pass(draft: Draft): void {
@@ -14,10 +14,9 @@ export function pass(draft: Draft): void {
 }
 
 /** For a task that is queued already, it has a paused queue try again at once. */
-export function land(draft: Draft, { head, by, reason }: InputOf<"land">): void {
+export function land(draft: Draft, { by, reason }: Operator): void {
   const { task } = draft;
   const { landing } = task.roundState;
-  draft.requireHead(head);
   if (task.status === "merged") return;
   if (landing) return draft.updateRound({ landing: { ...landing, askedAt: draft.context.now } });
   const why =

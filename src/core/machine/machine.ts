@@ -6,10 +6,11 @@ import { claim, decline, report } from "./attempts.ts";
 import { baseMoved, merged } from "./base.ts";
 import { accept, reject } from "./concerns.ts";
 import { type Context, Draft, type State } from "./draft.ts";
-import type { Input } from "./inputs.ts";
+import type { Action, Input } from "./inputs.ts";
 import { hearFromQueue } from "./landing-news.ts";
 import { land } from "./landing.ts";
-import { cancel, override, rerun, retry } from "./operator.ts";
+import { cancel, rerun, retry } from "./operator.ts";
+import { override } from "./override.ts";
 import { answer, post, resumeReview } from "./parking.ts";
 import { release, sweep } from "./rescue.ts";
 import { blankTask, submit } from "./rounds.ts";
@@ -64,19 +65,14 @@ function apply(draft: Draft, input: Input): void {
     case "model_free":
       return resumeReview(draft);
     case "retry":
-      return retry(draft, input);
+    case "cancel":
+    case "override":
+    case "accept":
+    case "reject":
+    case "land":
+      return act(draft, input);
     case "rerun":
       return rerun(draft, input);
-    case "cancel":
-      return cancel(draft, input);
-    case "override":
-      return override(draft, input);
-    case "accept":
-      return accept(draft, input);
-    case "reject":
-      return reject(draft, input);
-    case "land":
-      return land(draft, input);
     case "landing":
       return hearFromQueue(draft, input);
     case "base_moved":
@@ -85,5 +81,23 @@ function apply(draft: Draft, input: Input): void {
       return merged(draft, input);
     default:
       return report(draft, input);
+  }
+}
+
+function act(draft: Draft, action: Action): void {
+  draft.requireSeen(action);
+  switch (action.type) {
+    case "retry":
+      return retry(draft, action);
+    case "cancel":
+      return cancel(draft, action);
+    case "override":
+      return override(draft, action);
+    case "accept":
+      return accept(draft, action);
+    case "reject":
+      return reject(draft, action);
+    case "land":
+      return land(draft, action);
   }
 }

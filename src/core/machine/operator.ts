@@ -1,24 +1,23 @@
 import { REJECTED_BY_PERSON } from "../findings.ts";
-import { GATE_NAMES } from "../gates.ts";
 import { gateOf, type Revision, type RoundState, type Task } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Operator } from "./inputs.ts";
 import { land, refuseWhilePushing } from "./landing.ts";
 import { unpark } from "./parking.ts";
 import { currentRules, isOtherChange, openRound, resetCounts } from "./rounds.ts";
-import { enterGate, sendCorrection, waive } from "./verdicts.ts";
+import { dropWaivers, enterGate, sendCorrection } from "./verdicts.ts";
 
 export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"retry">): void {
   const { task, cycle } = draft;
   // It has passed. What is tried again is a queue that has paused.
-  if (task.status === "landing") return land(draft, { type: "land", head: task.head, by });
+  if (task.status === "landing") return land(draft, { by });
   // A gate or an agent is waiting out a fault, and is asked to go on sooner.
   const early = cycle?.dueAt || cycle?.parked === "model" ? cycle : null;
   const rules = currentRules(draft);
   const revision = revisionOf(task, pinned);
   const isSame = !isOtherChange(task, revision, rules);
   if (task.status === "merged") throw draft.refusal("is merged, so there is nothing to retry.");
-  if (task.status === "awaiting_user" && isSame && !task.roundState.reused)
+  if (task.status === "awaiting_user" && isSame && !task.roundState.reused && !task.state.waivers?.length)
     throw draft.refusal("has passed on this base and under this policy, so there is nothing to retry.");
   if (gateOf(task) && !early) throw draft.refusal(`is being judged. It is waiting on ${task.waitingOn}.`);
 
@@ -27,16 +26,22 @@ export function retry(draft: Draft, { by, reason, revision: pinned }: InputOf<"r
   const { blockedAt, correction } = task.roundState;
   if (task.blockedOrigin === "policy") resetCounts(draft);
   // On the same base and rules a cycle that could not finish goes on, so that what it recorded is not paid again.
+  // A waiver of the gate before it stands too.
   else if (isSame) {
     if (early) return early.parked ? unpark(draft, early) : draft.requeue(early);
-    if (blockedAt) return correction ? sendCorrection(draft, blockedAt) : enterGate(draft, blockedAt);
+    if (blockedAt && correction) return sendCorrection(draft, blockedAt);
+    if (blockedAt) {
+      draft.updateRound({ obstacle: undefined });
+      return enterGate(draft, blockedAt);
+    }
   }
+  dropWaivers(draft);
   openRound(draft, revision, rules, by);
 }
 
 /**
  * Judges the same commit again, for someone on the forge. That is no operator, so it resets no count and undoes no
- * person's rejection or cancel. It names the round that was seen, so that a request which is applied twice runs once.
+ * person's rejection, waiver or cancel. It names the round that was seen, so that a request which is applied twice runs once.
  */
 export function rerun(draft: Draft, { head, round, revision, by }: InputOf<"rerun">): void {
   const { task } = draft;
@@ -69,24 +74,7 @@ export function cancel(draft: Draft, { by, reason }: Operator): void {
   if (draft.task.status === "merged") throw draft.refusal("is merged, so there is nothing to cancel.");
   refuseWhilePushing(draft);
   draft.updateRound({ cap: capOf(draft.task) });
+  dropWaivers(draft);
   draft.record("cancelled", { by, reason });
   draft.finishWith("cancelled");
-}
-
-export function override(draft: Draft, { head, gate: asked, by, reason }: InputOf<"override">): void {
-  const { task } = draft;
-  const { blockedAt, correction, unjudged } = task.roundState;
-  draft.requireHead(head);
-  if (task.status === "held")
-    throw draft.refusal("is held for its concerns, not by a gate. Accept or reject it.");
-  const gate = gateOf(task) ?? (task.status === "awaiting_correction" ? correction?.gate : blockedAt);
-  if (!gate) throw draft.refusal(`is ${task.status}, so no gate is holding it.`);
-  if (unjudged)
-    throw draft.refusal("has a commit, base or policy that no gate has seen. Retry the task first.");
-  if (asked && asked !== gate)
-    throw draft.refusal(`is held by ${GATE_NAMES[gate]}, not ${GATE_NAMES[asked]}.`);
-
-  const waiver = { gate, by, reason };
-  task.state = { ...task.state, waivers: [...(task.state.waivers ?? []), waiver] };
-  waive(draft, waiver);
 }

@@ -44,7 +44,7 @@ export class RoundEnded extends GatefleetError {}
 export function post(draft: Draft, { check, head, round, judgement, by }: InputOf<"post">): void {
   const { task, cycle } = draft;
   const { policy } = draft.rules;
-  draft.requireHead(head);
+  draft.requireSeen({ head });
   if (round !== task.round)
     throw new RoundEnded("conflict", `Round ${round} of task ${keyOf(task)} has ended.`);
   const gate = GATES.find((at) => policy[at].some(({ name, type }) => type === "external" && name === check));

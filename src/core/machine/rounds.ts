@@ -2,7 +2,7 @@ import type { TaskKey } from "../names.ts";
 import { type Revision, type Rules, type Task, tipOf } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { Submit } from "./inputs.ts";
-import { enterGate } from "./verdicts.ts";
+import { dropWaivers, enterGate } from "./verdicts.ts";
 
 /** A task before its first round. It is never stored. */
 export function blankTask({ projectId, taskId }: TaskKey, { revision, rules }: Submit, now: string): Task {
@@ -55,6 +55,8 @@ export function submit(draft: Draft, input: Submit): void {
   // A new policy has nothing to say about what has landed, and must not land it again after a revert.
   if (sameChange && task.status === "merged" && source !== "run") return;
   const { cap } = task.roundState;
+  // An earlier release kept the waivers of a cancelled task.
+  if (task.status === "cancelled") dropWaivers(draft);
   if (input.reopen && task.status === "cancelled") {
     if (cap) draft.block(cap.gate, "policy", cap.reason);
   } else if (same && task.round > 0 && (kept || source === task.source)) return;

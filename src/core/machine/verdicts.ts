@@ -23,6 +23,14 @@ export function waive(draft: Draft, { gate, by, reason }: Waiver): void {
   leaveGate(draft, gate);
 }
 
+export function dropWaivers(draft: Draft): void {
+  const { task } = draft;
+  if (!task.state.waivers) return;
+  task.state = { ...task.state, waivers: undefined };
+  // Reopening puts the task back under SecOps' cap. Waiving that must not pass a commit that QA no longer lets by.
+  if (task.roundState.cap) draft.updateRound({ unjudged: true });
+}
+
 function leaveGate(draft: Draft, gate: Gate): void {
   draft.updateRound({ results: undefined, correction: undefined, fix: undefined, delivered: undefined });
   if (draft.task.roundState.cap?.gate === gate) draft.updateRound({ cap: undefined });
@@ -33,11 +41,28 @@ function leaveGate(draft: Draft, gate: Gate): void {
   draft.finishWith("held");
 }
 
+/** Adds to the results that a later attempt may reuse. */
+export function keepResults(draft: Draft, results: CheckResult[]): void {
+  const kept = new Map(draft.task.roundState.results?.map((result) => [result.name, result]));
+  for (const result of results) {
+    const { name, outcome, durationMs, reusedFrom } = result;
+    if (kept.get(name)?.outcome !== outcome)
+      draft.record("checked", { name, outcome, durationMs, reusedFrom });
+    kept.set(name, result);
+  }
+  if (kept.size > 0) draft.updateRound({ results: [...kept.values()] });
+}
+
 /** Ends a gate's run. The verdict follows from the results alone, whatever the worker made of them. */
 export function conclude(draft: Draft, cycle: Cycle, checks: CheckResult[], fault?: FaultDetails): void {
   const verdict = judgeGate(draft.rules.policy[cycle.gate], checks);
   if (verdict.type === "rejected") return reject(draft, cycle, checks);
   if (verdict.type === "unjudged") {
+    // No verdict will list these passes, so the event log must.
+    keepResults(
+      draft,
+      checks.filter(({ outcome }) => outcome === "passed"),
+    );
     draft.updateRound({ results: checks });
     const reason = `Check "${verdict.check}" has no result.`;
     return defer(draft, cycle, fault ?? { transient: false, origin: "infra", reason });
@@ -65,20 +90,15 @@ function keepRemarks(draft: Draft, checks: CheckResult[]): void {
 function reject(draft: Draft, { gate, attempt }: Cycle, checks: CheckResult[]): void {
   const words = diagnose(gate, checks, mergedTip(draft, gate, checks));
   draft.record("verdict", { verdict: "changes_requested", checks, attempt: attempt ?? undefined });
-  draft.updateRound({ results: undefined });
-
-  correctWithinCap(
-    draft,
-    gate,
-    words,
-    checks[0]?.name === CHANGE_CHECK && words.findings[0]?.rule === MERGE_CONFLICT,
-  );
+  const isConflict = checks[0]?.name === CHANGE_CHECK && words.findings[0]?.rule === MERGE_CONFLICT;
+  draft.updateRound({ results: undefined, obstacle: isConflict ? "conflict" : undefined });
+  correctWithinCap(draft, gate, words, isConflict);
 }
 
 /** Drops what a pass had to say, once that is taken back. */
 export function forgetPass(draft: Draft): void {
   draft.updateRound({ concerns: undefined, acceptedBy: undefined, warnings: undefined });
-  draft.task.state = { ...draft.task.state, waivers: undefined };
+  dropWaivers(draft);
 }
 
 /** Sends a correction, or blocks the task if none is left. A busy base is not the agent's fault, so conflicts have a count of their own. */
