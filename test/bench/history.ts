@@ -106,7 +106,9 @@ async function measure(app, port, tasks) {
     `task-${String(Math.floor((sample * tasks) / SAMPLES / 100) * 100 + 1).padStart(7, "0")}`;
   const works = {
     "task list (HTTP)": () => get("/v1/tasks", "task-"),
-    "task list (dashboard)": () => get("/", "task-"),
+    "task list (dashboard)": () => get("/tasks", "task-"),
+    inbox: () => get("/", "task-"),
+    "a search that finds nothing": () => get("/tasks?search=nothing", "No task matches"),
     "task (HTTP)": (sample) => get(`/v1/projects/project-0/tasks/${taskAt(sample)}`, "awaiting_user"),
     "task page (dashboard)": (sample) => get(`/tasks/project-0/${taskAt(sample)}`, "Round 2"),
     "charts of the past day": () => get("/activity", "lately"),

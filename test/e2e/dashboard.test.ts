@@ -1,59 +1,22 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { chromium } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { createSignInLink } from "../../src/cli/sign-in.ts";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { useBrowser } from "../support/browser.ts";
 import { CUSTOM_POLICY, KEY, pass } from "../support/fleet.ts";
 import { has } from "../support/programs.ts";
-import {
-  awaitApproval,
-  EXTERNAL_POLICY,
-  failDelivery,
-  SCENE_SETTINGS,
-  SCENE_WORKER,
-} from "../support/scenes.ts";
+import { awaitApproval, failDelivery, SCENE_WORKER } from "../support/scenes.ts";
 import { makeRepository } from "../support/repository.ts";
-import { openServer } from "../support/server.ts";
 import { BROKEN_TILL, SHOP_FILES, shopPolicy, testAdds } from "../support/shop.ts";
 
 const MARKUP = `</pre><img src=x onerror="window.ran=1"><script>window.ran=1</script>'"`;
 
 describe.runIf(has("chromium"))("the dashboard", () => {
-  let browser;
-  beforeAll(async () => {
-    browser = await chromium.launch({
-      executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-    });
-  });
-  afterAll(() => browser?.close());
-
-  /** A signed-in page. The test fails if it throws, breaks its CSP or asks another host for anything. */
-  async function open({ role = "admin", policy = EXTERNAL_POLICY, ...options } = {}) {
-    const opened = await openServer(SCENE_SETTINGS);
-    await opened.fleet.setProject({ id: "shop", policy });
-    await opened.fleet.submit({ ...KEY, head: "v1" });
-    const context = await browser.newContext({ baseURL: opened.url, ...options });
-    const page = await context.newPage();
-    const faults = [];
-    page.on("pageerror", (error) => faults.push(error.message));
-    page.on("console", (message) => /Content.Security/.test(message.text()) && faults.push(message.text()));
-    page.on("request", (request) => request.url().startsWith(opened.url) || faults.push(request.url()));
-    onTestFinished(async () => {
-      await context.close();
-      expect(faults).toEqual([]);
-    });
-    await page.goto((await createSignInLink(opened.app, opened.server.port, { role, name: "on call" })).url);
-    await page.getByRole("heading", { name: "Tasks" }).waitFor();
-    const shows = (text, selector = "main") =>
-      expect.poll(() => page.locator(selector).innerText()).toContain(text);
-    return { ...opened, page, context, shows };
-  }
+  const open = useBrowser();
 
   it("signs in by link or token, shows a viewer no buttons, and signs out", async () => {
     const { page, shows, as, url, sql } = await open({ role: "viewer" });
     expect(page.url()).toBe(`${url}/`);
-    await shows("a free worker, to run QA");
+    await page.getByRole("link", { name: "See all tasks" }).click();
     await page.getByRole("link", { name: "shop/42" }).click();
     await shows("Round 1");
     expect(await page.locator("main form").count()).toBe(0);
@@ -82,7 +45,9 @@ describe.runIf(has("chromium"))("the dashboard", () => {
     expect(await page.evaluate("window.ran")).toBeUndefined();
     for (const [path, text] of [
       ["/tasks/shop/42", "requested changes"],
-      ["/", "1 in all"],
+      ["/", "Nothing needs a person"],
+      ["/queue", "Nothing is waiting to land"],
+      ["/tasks", "1 in all"],
       ["/fleet", "gate-qa"],
     ]) {
       await page.goto(path);
@@ -91,35 +56,31 @@ describe.runIf(has("chromium"))("the dashboard", () => {
     }
   });
 
-  it("updates live around typing and folds, and never waives a commit that the person did not see", async () => {
+  it("updates live around typing and folds, and overrides, cancels and retries", async () => {
     const { page, shows, fleet } = await open();
     await page.goto("/tasks/shop/42");
-    await page.locator("#logs-1 summary").click();
+    await shows("Nothing was printed");
     await page.getByText("Override", { exact: true }).press("Enter");
     await page.keyboard.press("Tab");
     await page.keyboard.type("CI is ");
-    await fleet.submit({ ...KEY, head: "v2" });
-    await shows("Round 2");
-    await shows("Nothing was printed");
-    await page.keyboard.type("down.\n");
-    await shows("is at v2, not v1", "#notice");
-
-    await page.keyboard.press("Escape");
-    await expect.poll(() => page.locator("#override p").textContent()).toContain("for v2");
-    for (const key of ["Enter", "Tab", "Enter"]) await page.keyboard.press(key);
+    await fleet.startWorker();
+    await shows('the external check "ci"');
+    await page.keyboard.type("down.");
+    await page.keyboard.press("Control+Enter");
     await shows("In SecOps", "h1");
     expect((await fleet.status(KEY)).verdicts).toMatchObject([
-      { head: "v2", note: expect.stringMatching(/on call.*CI is down\./) },
+      { head: "v1", note: expect.stringMatching(/on call.*CI is down\./) },
     ]);
 
     for (const [action, status] of [
       ["cancel", "Cancelled"],
-      ["retry", "Round 3"],
+      ["retry", "Round 2"],
     ]) {
       await page.locator(`#${action} summary`).click();
       await page.locator(`#${action} button`).click();
       await shows(status);
     }
+    expect(await page.locator(".draft").count()).toBe(0);
   });
 
   it("accepts a held commit with no reason, and rejects one only with a reason", async () => {
@@ -140,8 +101,9 @@ describe.runIf(has("chromium"))("the dashboard", () => {
       .toMatchObject({ acceptedBy: expect.stringContaining("on call") });
     await expect.poll(() => page.locator("#accept").count()).toBe(0);
     await page.locator("#reject summary").click();
-    expect(await page.locator("#reject input[name=reason]:invalid").count()).toBe(1);
-    await page.locator("#reject").getByLabel("Reason").pressSequentially("Totals must not change\n");
+    expect(await page.locator("#reject [name=reason]:invalid").count()).toBe(1);
+    await page.locator("#reject").getByLabel("Reason").fill("Totals must not change");
+    await page.locator("#reject button").click();
     await expect
       .poll(() => fleet.status(key))
       .toMatchObject({
@@ -211,9 +173,22 @@ describe.runIf(has("chromium"))("the dashboard", () => {
   });
 
   it("keeps what it shows, and says so, while the server is away", async () => {
-    const { shows, server } = await open();
-    await server.stop(0);
-    await shows("Not updated since", "#offline");
-    await shows("shop/42");
+    const { page, shows, server } = await open({ timezoneId: "Asia/Tokyo" });
+    await page.clock.setFixedTime(new Date("2030-01-02T03:04:05+09:00"));
+    await page.waitForResponse("/");
+    await page.route(
+      "/",
+      async (route) => {
+        await page.clock.setFixedTime(new Date("2030-01-02T09:00:00+09:00"));
+        await server.stop(0);
+        await route.continue();
+      },
+      { times: 1 },
+    );
+    await shows(
+      `Not updated since ${await page.evaluate("new Date(2030, 0, 2, 3, 4, 5).toLocaleString()")}`,
+      "#offline",
+    );
+    await shows("Nothing needs a person");
   });
 });

@@ -103,8 +103,8 @@ it.each([
   const origin = `http://127.0.0.1:${server.lines().find(({ msg }) => msg === "server ready").port}`;
   const page = await (await fetch(origin, { headers: { authorization: `Bearer ${token}` } })).text();
   expect(page).toContain("shop");
-  for (const asset of ["live.js", "page.css"])
-    expect(page).toContain(readFileSync(`src/http/dashboard/${asset}`, "utf8"));
+  for (const asset of ["patch.js", "page.css"])
+    expect(page).toContain(readFileSync(`src/http/dashboard/browser/${asset}`, "utf8"));
   server.child.kill("SIGTERM");
   expect((await server.ended).code).toBe(0);
 });

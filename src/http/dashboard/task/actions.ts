@@ -1,30 +1,39 @@
 import { html } from "hono/html";
 import { GATE_NAMES } from "../../../core/gates.ts";
+import type { OpenActions } from "../../../core/machine/open-actions.ts";
 import type { TaskView } from "../../../core/task-view.ts";
 import { shortCommit } from "../../../core/text.ts";
-import type { listActions } from "../../../operations/list-actions.ts";
 import { type Html, taskApiPath } from "../parts.ts";
 
-type Allowed = Awaited<ReturnType<typeof listActions>>;
-
 /** Each form names the commit and the round on the page, and the API refuses it once the task has moved on. */
-export function taskActions(task: TaskView, allowed: Allowed): Html {
+export function taskActions(task: TaskView, allowed: OpenActions): Html {
   const { head, round, status, baseBranch, waived } = task;
   const commit = shortCommit(head);
   const gate = allowed.override;
 
-  function action(name: keyof Allowed, label: string, effect: string): Html | false {
+  function action(name: keyof OpenActions, label: string, effect: string): Html | false {
     const needsReason = name === "reject" || name === "override";
     const fields = { head, round, ...(name === "override" && { gate }) };
     return (
       Boolean(allowed[name]) &&
       html`<details id="${name}" class="action" name="action">
         <summary>${label}</summary>
-        <form class="card" data-post="${taskApiPath(task)}/${name}" data-about="${label}, for ${commit} in round ${round}${name === "override" && ` at ${gate}`}">
+        <form
+          class="card"
+          data-post="${taskApiPath(task)}/${name}"
+          data-about="${label}, for ${commit} in round ${round}${name === "override" && ` at ${gate}`}"
+        >
           <p>${effect}</p>
-          <p class="stale" role="alert">The task has moved on since you opened this. Close it, and look again.</p>
+          <p class="stale" role="alert">
+            The task has moved on since you opened this. Close it, and look again.
+          </p>
           ${Object.entries(fields).map(([field, value]) => html`<input type="hidden" name="${field}" value="${value}" />`)}
-          <textarea name="reason" aria-label="Reason" placeholder="Reason${!needsReason && " (optional)"}" ${needsReason && "required"}></textarea>
+          <textarea
+            name="reason"
+            aria-label="Reason"
+            placeholder="Reason${!needsReason && " (optional)"}"
+            ${needsReason && "required"}
+          ></textarea>
           <button class="primary">Confirm</button>
         </form>
       </details>`

@@ -2,7 +2,7 @@ import { html } from "hono/html";
 import { keyOf } from "../../../core/names.ts";
 import { lastRejection } from "../../../core/rounds.ts";
 import { gateOf } from "../../../core/task.ts";
-import { listActions } from "../../../operations/list-actions.ts";
+import { listActions } from "../../../operations/actions.ts";
 import { hasWorkers } from "../../../operations/overview.ts";
 import { may } from "../../../operations/permissions.ts";
 import { findPullRequest } from "../../../operations/pull-request-link.ts";
@@ -28,12 +28,19 @@ export async function taskPage(request: GuardedRequest): Promise<Html> {
     hasWorkers(services, caller),
   ]);
   const isRunning = gateOf(task) !== null || task.status === "landing";
-  const logs = section("logs", "Logs", html`<div class="card">${logsFold(task, task.round, isRunning)}</div>`);
+  const logs = section(
+    "logs",
+    "Logs",
+    html`<div class="card">${logsFold(task, task.round, isRunning)}</div>`,
+  );
   const showsCode = task.base !== null && may(caller, "readCode");
   return page(
     { title: keyOf(task), token, isStalled: !isStaffed },
     html`<div id="summary" class="heading">
-        <h1><span class="dim">${task.projectId}/</span>${task.taskId} ${taskBadge(task, !isStaffed)}${remarkBadges(task)}</h1>
+        <h1>
+          <span class="dim">${task.projectId}/</span>${task.taskId}
+          ${taskBadge(task, !isStaffed)}${remarkBadges(task)}
+        </h1>
         ${taskActions(task, allowed)}
       </div>
       ${overview(task, { pullRequest, isStalled: !isStaffed })}

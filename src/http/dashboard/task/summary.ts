@@ -6,6 +6,7 @@ import { checksOfRound } from "../../../core/rounds.ts";
 import { tipOf } from "../../../core/task.ts";
 import type { TaskView } from "../../../core/task-view.ts";
 import { shortCommit } from "../../../core/text.ts";
+import { describeWaivedChecks, type WaiverView } from "../../../core/waivers.ts";
 import { ago, count, type Html, section } from "../parts.ts";
 import { waitingOn } from "../task-table.ts";
 import { checkResult, foldedList } from "./findings.ts";
@@ -34,7 +35,9 @@ export function overview(task: TaskView, { pullRequest, isStalled }: Surrounding
     ${
       status === "awaiting_user" &&
       base &&
-      html`<p class="dim take">To take it by hand: <code>git fetch origin ${head} && git merge FETCH_HEAD</code></p>`
+      html`<p class="dim take">
+        To take it by hand: <code>git fetch origin ${head} && git merge FETCH_HEAD</code>
+      </p>`
     }
   </div>`;
 }
@@ -56,16 +59,20 @@ function facts(task: TaskView, pullRequest: Surroundings["pullRequest"]): Html[]
     Opened: ago(task.createdAt),
   };
   return Object.entries(shown).flatMap(([name, value]) =>
-    value ? html`<div><dt>${name}</dt><dd>${value}</dd></div>` : [],
+    value
+      ? html`<div>
+          <dt>${name}</dt>
+          <dd>${value}</dd>
+        </div>`
+      : [],
   );
 }
 
-const waiver = ({ gate, by, reason, notRun, failed }: TaskView["waivers"][number]): Html =>
+const waiver = (one: WaiverView): Html =>
   html`<li class="warning">
-    <p><strong>${GATE_NAMES[gate]} was waived</strong> <span class="dim">by ${by}</span></p>
-    <pre>${reason}</pre>
-    ${notRun.length > 0 && html`<p>Never ran: <b>${notRun.join(", ")}</b></p>`}
-    ${failed.length > 0 && html`<p>Failed: <b>${failed.join(", ")}</b></p>`}
+    <p><strong>${GATE_NAMES[one.gate]} was waived</strong> <span class="dim">by ${one.by}</span></p>
+    <pre>${one.reason}</pre>
+    <p><b>${describeWaivedChecks(one).join(" ")}</b></p>
   </li>`;
 
 const concern = ({ test, check, expected, happened }: TaskConcern): Html =>
