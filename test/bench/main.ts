@@ -15,6 +15,7 @@ const BENCHMARKS = [
   "commands",
   "hook",
   "large",
+  "diff",
   "history",
 ];
 

@@ -13,7 +13,8 @@ const NO_PROJECTS = html`<div id="first-steps" class="card">
 gatefleet project set my-project --repo . --config gatefleet.yaml
 gatefleet submit my-project first-task --head HEAD</pre>
   <p class="dim">
-    The last line has your checked-out branch judged. Use the same <code>DATABASE_URL</code> as this server, if it has one.
+    The last line has your checked-out branch judged. Use the same <code>DATABASE_URL</code> as this server,
+    if it has one.
   </p>
 </div>`;
 
@@ -37,10 +38,14 @@ export async function listPage(
   render: (shown: Shown) => Promise<Html>,
 ): Promise<Html> {
   const { services, caller, token, projectId, query, c } = request;
-  const [projects, isStaffed] = await Promise.all([showProjects(services, caller), hasWorkers(services, caller)]);
+  const [projects, isStaffed] = await Promise.all([
+    showProjects(services, caller),
+    hasWorkers(services, caller),
+  ]);
   const someProject = projectId ?? projects[0]?.id;
   const content = someProject ? await render({ isStalled: !isStaffed, someProject }) : NO_PROJECTS;
-  const inProject = (project?: string) => link(c.req.path, { project, status: query.status, search: query.search });
+  const inProject = (project?: string) =>
+    link(c.req.path, { project, status: query.status, search: query.search });
   const choices = html`<nav class="choices" aria-label="Projects">
     ${choice("All projects", inProject(), !projectId)}
     ${projects.map(({ id }) => choice(id, inProject(id), id === projectId))}
@@ -51,7 +56,13 @@ export async function listPage(
         <h1>${title}</h1>
         <form id="search" action="/tasks" role="search">
           ${projectId && html`<input type="hidden" name="project" value="${projectId}" />`}
-          <input type="search" name="search" value="${query.search}" aria-label="Search" placeholder="Search by task, branch, commit or description" />
+          <input
+            type="search"
+            name="search"
+            value="${query.search}"
+            aria-label="Search"
+            placeholder="Search tasks, branches, commits, text"
+          />
         </form>
       </div>
       ${!caller.projectId && (projects.length > 1 || projectId) && choices}${content}`,

@@ -23,7 +23,10 @@ function localizeTimes(root) {
 const update = (node, fresh) => guardingClicks(() => keepingDrafts(() => patchChildren(node, fresh)));
 
 async function load(url, timeoutMs) {
-  const response = await fetch(url, { headers: { accept: "text/html" }, signal: AbortSignal.timeout(timeoutMs) });
+  const response = await fetch(url, {
+    headers: { accept: "text/html" },
+    signal: AbortSignal.timeout(timeoutMs),
+  });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   localizeTimes(fresh);
   return { fresh, status: response.status };
@@ -32,21 +35,26 @@ async function load(url, timeoutMs) {
 /** When each fragment is next due. One without `data-every` is loaded once. */
 const dueAt = new WeakMap();
 const RETRY_SECONDS = 10;
+/** A browser opens six connections to a server. The rest are for the page and its forms. */
+let freeConnections = 4;
 
 async function refreshFragment(element) {
   const { src, every = Infinity } = element.dataset;
   if (element.closest("details:not([open])") || Date.now() < (dueAt.get(element) ?? 0)) return;
+  if (freeConnections === 0) return;
+  freeConnections--;
   dueAt.set(element, Infinity);
   const { fresh, status } = await load(src, TIMEOUT_MS.fragment).catch(() => ({}));
+  freeConnections++;
   dueAt.set(element, Date.now() + 1000 * (status === 200 ? every : RETRY_SECONDS));
   const problem = fresh?.querySelector("#problem p");
   if (status === 200) update(element, fresh.body);
   else if (problem) guardingClicks(() => element.replaceChildren(problem));
-  refreshFragments(element);
+  refreshFragments();
 }
 
-function refreshFragments(root = document) {
-  for (const element of root.querySelectorAll("[data-src]")) void refreshFragment(element);
+function refreshFragments() {
+  for (const element of document.querySelectorAll("[data-src]")) void refreshFragment(element);
 }
 
 let latest = 0;
@@ -54,7 +62,9 @@ let updatedAt = new Date();
 
 export async function refresh() {
   const turn = ++latest;
-  const { fresh, status } = await load(location.pathname + location.search, TIMEOUT_MS.page).catch(() => ({}));
+  const { fresh, status } = await load(location.pathname + location.search, TIMEOUT_MS.page).catch(
+    () => ({}),
+  );
   if (turn !== latest) return;
   const page = status < 500 && fresh.getElementById("page");
   const offline = document.getElementById("offline");
@@ -79,7 +89,7 @@ setTimeout(() => void keepRefreshing(), REFRESH_MS);
 document.addEventListener(
   "toggle",
   ({ target }) => {
-    if (target.open) refreshFragments(target);
+    if (target.open) refreshFragments();
     else if (target.matches("[data-stale]")) void refresh();
   },
   true,

@@ -28,11 +28,7 @@ export async function taskPage(request: GuardedRequest): Promise<Html> {
     hasWorkers(services, caller),
   ]);
   const isRunning = gateOf(task) !== null || task.status === "landing";
-  const logs = section(
-    "logs",
-    "Logs",
-    html`<div class="card">${logsFold(task, task.round, isRunning)}</div>`,
-  );
+  const logs = html`<section id="logs" class="card">${logsFold(task, task.round, isRunning)}</section>`;
   const showsCode = task.base !== null && may(caller, "readCode");
   return page(
     { title: keyOf(task), token, isStalled: !isStaffed },
