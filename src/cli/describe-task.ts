@@ -5,6 +5,7 @@ import { keyOf } from "../core/names.ts";
 import { hasPassed } from "../core/task.ts";
 import { remarksOn, type TaskView } from "../core/task-view.ts";
 import { firstLine, shortCommit } from "../core/text.ts";
+import { describeWaivedChecks } from "../core/waivers.ts";
 import { type Colour, paint, plain } from "./output.ts";
 
 const SHOWN_IN_FULL = 3;
@@ -30,13 +31,18 @@ export function describeCheck(
   return `${paint(COLOURS[outcome], outcome.padEnd(7), stream)} ${name}${time}`;
 }
 
+export const howToAnswer = ({ id }: { id: string }): string =>
+  `Answer with \`gatefleet approve ${id}\`, or \`deny\`.`;
+
 /** A task for people: where it stands, and what the current round found. */
 export function describeTask(task: TaskView): string {
   const { status, corrections, blocked, approval } = task;
+  const isWaivedPass = hasPassed(task) && task.waivers.length > 0;
   const colour = hasPassed(task) ? "green" : blocked || task.correction ? "red" : "bold";
+  const shown = isWaivedPass ? paint("yellow", `${status} (waived)`) : paint(colour, status);
   const remarks = remarksOn(task);
   const lines = [
-    `${keyOf(task)}: ${paint(colour, status)}, round ${task.round}, at ${plain(shortCommit(task.head))}`,
+    `${keyOf(task)}: ${shown}, round ${task.round}, at ${plain(shortCommit(task.head))}`,
     blocked
       ? `Blocked (${blocked.origin}): ${plain(blocked.reason)}`
       : task.waitingOn && `Waiting on ${plain(task.waitingOn)}.`,
@@ -46,7 +52,7 @@ export function describeTask(task: TaskView): string {
       `Judged merged with ${plain(task.baseBranch ?? "")} at ${shortCommit(task.baseTip)}.`,
     task.landedAs && `Landed on ${plain(task.baseBranch ?? "")} as ${shortCommit(task.landedAs)}.`,
     task.submissionPending && "A newer submission is waiting for a worker.",
-    approval && `Answer with \`gatefleet approve ${approval.id}\`, or \`deny\`.`,
+    approval && howToAnswer(approval),
     corrections.qa + corrections.secops > 0 &&
       `Corrections sent: ${corrections.qa} by QA, ${corrections.secops} by SecOps.`,
     task.tokensUsed > 0 && `Model tokens used: ${task.tokensUsed}.`,
@@ -56,6 +62,8 @@ export function describeTask(task: TaskView): string {
     if (round !== task.round) continue;
     lines.push("", `${GATE_NAMES[gate]} ${VERDICT_WORDS[verdict]}.${note ? ` ${plain(note)}` : ""}`);
     lines.push(...checks.flatMap(describeResult));
+    const waiver = verdict === "overridden" && task.waivers.find((one) => one.gate === gate);
+    if (waiver) lines.push(...describeWaivedChecks(waiver).map((line) => `  ${paint("yellow", line)}`));
   }
   if (task.checks.length > 0) lines.push("", "So far:", ...task.checks.flatMap(describeResult));
   if (

@@ -191,7 +191,11 @@ add(
   "list the tasks that are waiting to land",
   async () => (await import("./queue.ts")).queue,
 );
-add("approvals", "list commands that a reviewer is waiting to run", async () => (await actions()).approvals);
+add(
+  "approvals [project]",
+  "list commands that a reviewer is waiting to run",
+  async () => (await actions()).approvals,
+);
 add("approve <id>", "let a reviewer run its command", async () => (await actions()).approve).addOption(
   reason(),
 );

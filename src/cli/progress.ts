@@ -5,7 +5,7 @@ import type { TaskKey } from "../core/names.ts";
 import { firstLine } from "../core/text.ts";
 import type { Services } from "../operations/services.ts";
 import { readEvents, readLogs } from "../store/read-tasks.ts";
-import { describeCheck } from "./describe-task.ts";
+import { describeCheck, howToAnswer } from "./describe-task.ts";
 import { LogTail } from "./log-tail.ts";
 import { type Options, paint, plain, remarksOf } from "./output.ts";
 
@@ -80,8 +80,14 @@ export class Progress {
         this.#shown.add(id);
       }
       if (event.type !== "checked") this.say(plain(describeEvent(event)));
+      if (event.type === "parked" && event.data.on === "approval") await this.#showHowToAnswer();
       onEvent?.(event);
     }
+  }
+
+  async #showHowToAnswer(): Promise<void> {
+    const { task } = await this.#services.store.readRecord(this.#key);
+    if (task?.roundState.approval) this.say(howToAnswer(task.roundState.approval));
   }
 
   async #showGained(tail: LogTail, round: number): Promise<void> {

@@ -3,6 +3,7 @@ import { GATE_NAMES } from "../core/gates.ts";
 import { hasPassed } from "../core/task.ts";
 import type { TaskView, Verdict } from "../core/task-view.ts";
 import { clip, plural, shortCommit } from "../core/text.ts";
+import { describeWaivedChecks, type WaiverView } from "../core/waivers.ts";
 import type { UnpassedPull } from "./merge-group.ts";
 
 /** GitHub refuses a comment or a check run's summary past 65,535. */
@@ -64,6 +65,7 @@ export function summaryOf(task: TaskView, context: SummaryContext = {}): Summary
     ...landing,
     ...tabulate(verdicts),
     ...describeConcerns(task),
+    ...task.waivers.map(describeWaiver),
     ...verdicts.flatMap(({ note }) => (note ? quote(note) : [])),
     // Only the policy's reason is shown. Other reasons may name our hosts and settings, and a pull request may be public.
     ...(task.blocked?.origin === "policy" ? [quote(task.blocked.reason)] : []),
@@ -168,6 +170,11 @@ function describeConcerns({ status, concerns, acceptedBy, correction }: TaskView
     ? [quote(`These concerns were accepted by ${acceptedBy}.`)]
     : ["The change may have weakened its tests. A person must accept or reject that."];
   return [...opening, ...shown, ...more];
+}
+
+function describeWaiver(waiver: WaiverView): string {
+  const checks = describeWaivedChecks(waiver, (name) => `\`${name}\``);
+  return [`${GATE_NAMES[waiver.gate]} was waived.`, ...checks].join(" ");
 }
 
 /** A check's name needs no escaping, because the policy allows no backtick or bar in it. */

@@ -1,7 +1,21 @@
-import { and, avg, count, desc, eq, getViewSelectedFields, gt, ne, sql } from "drizzle-orm";
-import { query, secondsFromNow, textArray } from "../../db/query.ts";
-import { deliveries, sweeps, tasks } from "../../db/schema.ts";
+import {
+  and,
+  avg,
+  count,
+  desc,
+  eq,
+  exists,
+  getViewSelectedFields,
+  gt,
+  isNotNull,
+  ne,
+  or,
+  sql,
+} from "drizzle-orm";
+import { asked, askedKeys, isTask, keyColumns, query, secondsFromNow, textArray } from "../../db/query.ts";
+import { deliveries, gateStates, sweeps, tasks } from "../../db/schema.ts";
 import { approvalsView, queuesView, rescuesView, verdictsView, workersView } from "../../db/views.ts";
+import type { TaskKey } from "../core/names.ts";
 import type { Status } from "../core/task.ts";
 import { isListed } from "./listed.ts";
 
@@ -62,6 +76,19 @@ export const readRescues = query(async (db, projectId: string | null) => {
 export const hasWorkers = query(
   async (db) => (await db.select({ id: workersView.id }).from(workersView).limit(1)).length > 0,
 );
+
+/** Those of the tasks that have a job, or are in a landing queue. */
+export const readNeedingWorker = query((db, keys: TaskKey[]) => {
+  const jobs = db
+    .select({ id: gateStates.jobId })
+    .from(gateStates)
+    .where(and(isTask(gateStates, tasks), isNotNull(gateStates.jobId)));
+  return db
+    .select({ ...keyColumns(tasks), source: tasks.source })
+    .from(askedKeys(keys))
+    .innerJoin(tasks, isTask(tasks, asked))
+    .where(or(eq(tasks.status, "landing"), exists(jobs)));
+});
 
 /**
  * The last `buckets` spans of `seconds` each, oldest first. `waitSeconds` is the mean time in the queue of a span's

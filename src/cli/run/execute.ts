@@ -59,10 +59,11 @@ async function submitAndWork(
   );
   await readOwnTask(app, request);
   const rejected = task.status === "awaiting_correction" && rules.policy.agent.type === "external";
+  const isWaivedPass = task.status === "awaiting_user" && task.state.waivers !== undefined;
   if (
     task.status === "blocked" ||
     task.status === "cancelled" ||
-    ((rejected || task.status === "held" || task.roundState.reused) && options.again)
+    ((rejected || task.status === "held" || task.roundState.reused || isWaivedPass) && options.again)
   )
     await retry(app, caller, key);
   else if (rejected)
