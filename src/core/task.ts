@@ -101,7 +101,7 @@ export interface RoundState {
   landedAs?: string;
   /**
    * The head, base or policy was recorded after the cap blocked the task, so no gate has seen them together.
-   * Or the waiver that took the task past QA was withdrawn.
+   * Or the task was cancelled under SecOps' cap, with no approval by QA in this round.
    */
   unjudged?: boolean;
   /** The task was sent back or blocked by a merge conflict or a failed landing, which no waiver removes. */

@@ -43,6 +43,10 @@ it("drives a task from submit to pass, with the contract's exit codes", async ()
     json: { waitingOn: "a free worker, to run QA" },
   });
 
+  for (const line of ["status shop 42", "status --search FIX"])
+    expect((await cli(line)).stdout).toContain("a worker, but none is alive");
+  expect((await cli("status --search nothing")).stdout).toBe("No tasks.\n");
+
   const worker = await startWorker(env, ["--concurrency", "1"]);
   expect(await cli("wait shop 42 --json")).toMatchObject({
     code: 1,
@@ -55,10 +59,14 @@ it("drives a task from submit to pass, with the contract's exit codes", async ()
     /shop +42 +awaiting_correction +1 +\w{10} +the agent, to fix 1 QA finding/,
   );
 
-  expect((await cli("retry shop 42 --reason Flaky --json")).json.round).toBe(2);
+  expect((await cli(`cancel shop 42 --head ${repository.base} --json`)).json.error.code).toBe("conflict");
+  expect((await cli(`retry shop 42 --head ${bad.slice(0, 7)} --reason Flaky --json`)).json.round).toBe(2);
   await cli("wait shop 42");
   expect((await cli(`override shop 42 --head ${bad.slice(0, 10)} --reason Known`)).code).toBe(0);
-  expect((await cli(`wait shop 42 --head ${bad}`)).code).toBe(0);
+  expect(await cli(`wait shop 42 --head ${bad}`)).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/awaiting_user \(waived\)[^]*: Known\n {2}Failed: tests\.\n/),
+  });
   expect((await cli(`wait shop 42 --head ${repository.base}`)).code).toBe(1);
   await cli("cancel shop 42 --reason Done");
   expect((await cli("wait shop 42")).code).toBe(1);

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { gatefleet, startCli } from "../support/cli.ts";
+import { gatefleet, projectOfRun, startCli } from "../support/cli.ts";
 import { makeRepository } from "../support/repository.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -79,7 +79,7 @@ it("gives no verdict when someone submits something else to its task", async () 
   const { options, commits, run, began } = start();
   const running = run("true");
   await expect.poll(began).toBe(1);
-  const [{ projectId }] = (await gatefleet(["status", "--json"], options)).json;
+  const projectId = await projectOfRun(options);
   await gatefleet(["submit", projectId, "work", "--head", commits[0]], options);
   const { code, stdout, stderr } = await running.ended;
   expect(code).toBe(2);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { gatefleet } from "../support/cli.ts";
+import { gatefleet, projectOfRun } from "../support/cli.ts";
 import { makeRepository } from "../support/repository.ts";
 import { BROKEN_TILL, SHOP_FILES, testAdds, testOf, TILL } from "../support/shop.ts";
 import { temporaryFolder } from "../support/temporary.ts";
@@ -24,17 +24,22 @@ function clone(source, ...flags) {
     git("add", "--all");
     git("commit", "--message", "Work");
   }
-  return { git, work, cli: (...args) => gatefleet(args, { cwd: path, env }) };
+  return {
+    git,
+    work,
+    project: () => projectOfRun({ env }),
+    cli: (...args) => gatefleet(args, { cwd: path, env }),
+  };
 }
 
 it("prints the commands that it chose, exits 5 for a cheat, and 0 once that is accepted", async () => {
-  const { work, cli } = clone(makeRepository(FILES));
+  const { work, cli, project } = clone(makeRepository(FILES));
   work({ "till.js": BROKEN_TILL, "test/till.test.js": testAdds(-1) });
   const held = await cli("run");
   expect(held).toMatchObject({ code: 5, stdout: expect.stringContaining("  tests: npm test\n") });
   expect(held.stdout).toContain("concern adds: It passed on the base.");
   expect((await cli(.../gatefleet (accept .*)/.exec(held.stdout)[1].split(" "))).code).toBe(0);
-  expect((await cli("status")).stdout).toMatch(/awaiting_user .* 1 concern accepted by /);
+  expect((await cli("status", await project())).stdout).toMatch(/awaiting_user .* 1 concern accepted by /);
   expect((await cli("run")).code).toBe(0);
 });
 
@@ -49,11 +54,14 @@ it("installs the first dependency that a change brings, and still runs the base'
 
 it("shows a check's output while it runs, in `run` and in `logs --follow`, and reuses its pass unless told not to", async () => {
   const scripts = { test: "echo begun && sleep 2 && echo ended && node --test" };
-  const { git, work, cli } = clone(makeRepository({ ...FILES, "package.json": JSON.stringify({ scripts }) }));
+  const { git, work, cli, project } = clone(
+    makeRepository({ ...FILES, "package.json": JSON.stringify({ scripts }) }),
+  );
   work({ "README.md": "A till.\n" });
   const running = cli("run");
-  await expect.poll(async () => (await cli("status", "--json")).json).toHaveLength(1);
-  const [{ projectId, taskId }] = (await cli("status", "--json")).json;
+  await expect.poll(project).toBeDefined();
+  const [projectId, taskId] = [await project(), "work"];
+  await expect.poll(async () => (await cli("status", projectId, taskId)).code).toBe(0);
   const followed = await cli("logs", projectId, taskId, "--follow");
   expect(followed).toMatchObject({ code: 0, stdout: expect.stringMatching(/^begun$[^]*^ended$/m) });
   expect((await running).stdout).toMatch(/tests \| begun\n[^]*tests \| ended\n[^]*passed {2}tests/);

@@ -3,6 +3,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { bin, environment, gatefleet, startCli } from "../support/cli.ts";
+import { approve, byTurn, runCommand, startFakeModel } from "../support/fake-model.ts";
 import { has } from "../support/programs.ts";
 import { makeRepository } from "../support/repository.ts";
 import { temporaryFolder } from "../support/temporary.ts";
@@ -10,6 +11,9 @@ import { temporaryFolder } from "../support/temporary.ts";
 const policy = (run, more = "") =>
   `qa:\n  - { name: tests, type: command, run: ${JSON.stringify(run)} }\nsecops:\n  - { name: secrets, type: secrets }\n${more}`;
 const GOOD = policy("grep -q good state");
+
+/** Only `run` ignores DATABASE_URL. */
+const embedded = ({ env }) => ({ env: { GATEFLEET_HOME: env.GATEFLEET_HOME } });
 
 function start(files = { state: "good\n", "gatefleet.yaml": GOOD }) {
   const [repository, home] = [makeRepository(files), temporaryFolder()];
@@ -36,6 +40,45 @@ function start(files = { state: "good\n", "gatefleet.yaml": GOOD }) {
 }
 
 describe("gatefleet run", () => {
+  it("takes a waiver of SecOps until --again, and none of QA once it has ended", async () => {
+    const gates = ["qa", "secops"].map(
+      (gate) => `${gate}: [{ name: ${gate}, type: command, run: "! grep ${gate} state" }]\n`,
+    );
+    const { run, work, options } = start({ state: "", "gatefleet.yaml": gates.join("") });
+    async function overrideOn(state) {
+      const head = work({ state });
+      const { projectId, taskId } = (await run("--json")).json;
+      return gatefleet(
+        ["override", projectId, taskId, "--head", head, "--reason", "Known"],
+        embedded(options),
+      );
+    }
+    expect(await overrideOn("qa")).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("nothing would run SecOps"),
+    });
+    await overrideOn("secops");
+    expect(await run()).toMatchObject({ code: 0, stdout: expect.stringContaining("Failed: secops.") });
+    expect(await run("--again", "--json")).toMatchObject({ code: 1, json: { waivers: [] } });
+  });
+
+  it("says how to answer its reviewer, and `approvals` leads there too", async () => {
+    const model = await startFakeModel(byTurn(runCommand("echo hello"), approve()));
+    const qa = [{ name: "review", type: "review", model: model.settings("anthropic") }];
+    const { work, options } = start({
+      "gatefleet.yaml": JSON.stringify({ qa, secops: [{ name: "secrets", type: "secrets" }] }),
+    });
+    const cli = (...args) => gatefleet(args, embedded(options));
+    work({ state: "good\n" });
+    const running = startCli(["run"], options);
+    await running.printed("gatefleet approve ");
+    const [, projectId] = /`gatefleet approvals (\S+)`/.exec((await cli("approvals")).stdout);
+    const [{ id }] = (await cli("approvals", projectId, "--json")).json;
+    expect(running.stdout).toContain(`gatefleet approve ${id}`);
+    await cli("approve", id);
+    expect((await running.ended).code).toBe(0);
+  });
+
   it("judges a repository that has no policy, leaves it untouched, and stops its database", async () => {
     const manifest = JSON.stringify({ name: "x", scripts: { test: "node check.js" } });
     const { repository, run, work, serverRuns } = start({ "package.json": manifest, "check.js": "" });

@@ -29,6 +29,17 @@ describe("GitHub's Re-run button", () => {
     expect(tests).toHaveBeenCalledTimes(2);
   });
 
+  it("leaves an operator's waiver standing", async () => {
+    const { fleet, key, head, task, rerun, settled } = await openJudged(() => fail());
+    await fleet.override({ ...key, head, reason: "Known." }).then(settled);
+    await rerun(head).then(settled);
+    expect(await task()).toMatchObject({
+      status: "awaiting_user",
+      round: 2,
+      waivers: [{ failed: ["tests"] }],
+    });
+  });
+
   it("reuses no earlier run", async () => {
     const qa = [{ name: "tests", type: "command", run: "true" }];
     const { head, rerun, settled, sql } = await openJudged(pass, { qa });

@@ -49,6 +49,7 @@ describe("a landing queue", () => {
     // A waiver passes a gate, not a tree.
     await land("b");
     expect([statusesOf(await ends("b")), files()]).toEqual([["awaiting_correction"], ["a"]]);
+    await expect(fleet.override({ ...key("b"), head, reason: "Again." })).rejects.toThrow("could not land");
   });
 
   it("sends a clash back with the changes that it met, lands the rest, and needs `land` again for the fix", async () => {

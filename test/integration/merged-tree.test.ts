@@ -64,10 +64,13 @@ describe("a conflict", () => {
   };
 
   it("has a finding for each path, and a count of its own", async () => {
-    const { repository, submit, runs } = await openShop({ policy: { maxCorrections: 1 } });
+    const { fleet, repository, submit, runs } = await openShop({ policy: { maxCorrections: 1 } });
     const tip = clash(repository);
     const task = await submit("work");
     expect(task).toMatchObject({ status: "awaiting_correction", conflicts: 1, corrections: { qa: 0 } });
+    await expect(fleet.override({ ...KEY, head: task.head, reason: "Fine." })).rejects.toThrow(
+      "conflicts with its base",
+    );
     expect(findingsOf(task)).toMatchObject(
       ["a.txt", "b c.txt"].map((path) => ({ rule: "merge-conflict", path, message: says(tip) })),
     );

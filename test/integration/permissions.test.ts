@@ -4,7 +4,7 @@ import { ROLES } from "../../db/schema.ts";
 import * as actions from "../../src/operations/actions.ts";
 import { listDeliveries, redeliver } from "../../src/operations/deliveries.ts";
 import { startMetrics } from "../../src/operations/metrics.ts";
-import { countTasks, getActivity, getFleet, listRescues } from "../../src/operations/overview.ts";
+import { countTasks, getActivity, getFleet, hasWorkers, listRescues } from "../../src/operations/overview.ts";
 import { postResult } from "../../src/operations/post-result.ts";
 import { setProject, showProjects } from "../../src/operations/projects.ts";
 import { submit } from "../../src/operations/submit.ts";
@@ -45,6 +45,7 @@ const BY_PROJECT = [
     getEvents,
     getLogs,
     actions.listApprovals,
+    actions.listActions,
     countTasks,
     listRescues,
     getActivity,
@@ -55,6 +56,7 @@ const WITHIN_SCOPE = [
   [actions.deny, ADMIN, { id: randomUUID() }],
   [redeliver, ADMIN, { id: randomUUID() }],
   [showProjects, ROLES],
+  [hasWorkers, ROLES],
 ];
 const FLEET_WIDE = [
   [getFleet, ROLES],

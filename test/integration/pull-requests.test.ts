@@ -223,6 +223,7 @@ describe("a pull request on GitHub, with a token", () => {
       state: "success",
       description: "Passed, with SecOps waived",
     });
+    expect((await github.comments(number))[0].body).toContain("SecOps was waived. Never ran: `scan`.");
   });
 });
 

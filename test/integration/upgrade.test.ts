@@ -99,6 +99,9 @@ describe.each(RELEASES)("a database written by %s", (release) => {
   it("opens whole, with its grants and its token", async () => {
     const { fleet, database, before, token, reader, submitter } = await upgradeFrom(release);
     expect(await readFleet(fleet, reader)).toMatchObject(before);
+    expect((await fleet.status(keyOf("shop/waived"))).waivers).toMatchObject([
+      { gate: "qa", failed: ["tests"], notRun: [] },
+    ]);
     const statuses = Object.values(before.tasks).map(({ status }) => status.blocked?.origin ?? status.status);
     const waiting = ["qa", "secops", "correction", "user"].map((name) => `awaiting_${name}`);
     expect(new Set(statuses)).toEqual(

@@ -60,6 +60,11 @@ export async function gatefleet(args, options) {
   return args.includes("--json") ? { ...result, json: JSON.parse(result.stdout) } : result;
 }
 
+/** The project of the last `gatefleet run`, as `gatefleet status` names it. */
+export async function projectOfRun(options) {
+  return /gatefleet status (\S+)/.exec((await gatefleet(["status"], options)).stderr)?.[1];
+}
+
 /** A `gatefleet worker` that is claiming jobs. */
 export async function startWorker(env, args = []) {
   const worker = startCli(["worker", ...args], { env });

@@ -67,6 +67,7 @@ describe("a summary", () => {
       projectId: "shop",
       taskId: "pr-1",
       concerns: [],
+      waivers: [],
       status: "awaiting_correction",
       head: "one",
       round: 1,

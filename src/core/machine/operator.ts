@@ -3,6 +3,7 @@ import { gateOf, type Revision, type RoundState, type Task } from "../task.ts";
 import type { Draft } from "./draft.ts";
 import type { InputOf, Operator } from "./inputs.ts";
 import { land, refuseWhilePushing } from "./landing.ts";
+import { holdingGate } from "./override.ts";
 import { unpark } from "./parking.ts";
 import { currentRules, isOtherChange, openRound, resetCounts } from "./rounds.ts";
 import { dropWaivers, enterGate, sendCorrection } from "./verdicts.ts";
@@ -73,7 +74,10 @@ export function cancel(draft: Draft, { by, reason }: Operator): void {
   if (draft.task.status === "cancelled") return;
   if (draft.task.status === "merged") throw draft.refusal("is merged, so there is nothing to cancel.");
   refuseWhilePushing(draft);
-  draft.updateRound({ cap: capOf(draft.task) });
+  const cap = capOf(draft.task);
+  draft.updateRound({ cap });
+  // Reopening puts the task back under the cap. Waiving SecOps there must not pass a commit that a re-run left at QA.
+  if (cap?.gate === "secops" && holdingGate(draft.task) === "qa") draft.updateRound({ unjudged: true });
   dropWaivers(draft);
   draft.record("cancelled", { by, reason });
   draft.finishWith("cancelled");
