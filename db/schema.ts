@@ -325,6 +325,22 @@ export const workers = engine.table("workers", {
   format: integer("format").notNull(),
 });
 
+/** Where each `serve` listens, so that `token link` can name it. */
+export const servers = engine.table("servers", {
+  id: uuid("id").primaryKey(),
+  hostname: text("hostname").notNull(),
+  pid: integer("pid").notNull(),
+  /** The address that it is bound to. */
+  host: text("host").notNull(),
+  port: integer("port").notNull(),
+  publicUrl: text("public_url"),
+  /** A server that is silent past this counts as gone. */
+  expiresAt: time("expires_at").notNull(),
+});
+
+/** One row, which tells this fleet from any other. */
+export const fleet = engine.table("fleet", { id: uuid("id").primaryKey().defaultRandom() });
+
 /** One row: the latest sweep. */
 export const sweeps = engine.table("sweeps", {
   id: boolean("id").primaryKey().default(true),

@@ -26,3 +26,19 @@ WHERE r.id = p.rules_id
   AND NOT EXISTS (SELECT FROM engine.tasks t WHERE t.project_id = p.id AND t.source <> 'run')
   AND NOT EXISTS (SELECT FROM engine.submissions s WHERE s.project_id = p.id)
   AND NOT EXISTS (SELECT FROM engine.tokens k WHERE k.project_id = p.id);
+--> statement-breakpoint
+CREATE TABLE "engine"."fleet" (
+	"id" uuid PRIMARY KEY DEFAULT gen_random_uuid() NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE "engine"."servers" (
+	"id" uuid PRIMARY KEY NOT NULL,
+	"hostname" text NOT NULL,
+	"pid" integer NOT NULL,
+	"host" text NOT NULL,
+	"port" integer NOT NULL,
+	"public_url" text,
+	"expires_at" timestamp with time zone NOT NULL
+);
+--> statement-breakpoint
+INSERT INTO engine.fleet DEFAULT VALUES;

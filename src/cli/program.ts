@@ -113,7 +113,7 @@ add(
   .option("--role <role>", "admin, agent, reporter or viewer", "admin")
   .option("--project <name>", "limit it to one project")
   .option("--name <text>", "who signs in, for the event log (default: you)")
-  .option("--port <n>", "the port of `serve` (default: 4870)");
+  .option("--port <n>", "the port of `serve` (default: the running server's)");
 add("list", "list tokens and dashboard sessions", async () => (await tokens()).list, token);
 add("revoke <id>", "end a token or a session, at once", async () => (await tokens()).revoke, token);
 

@@ -12,8 +12,11 @@ export function withPort(config: Config, options: object): Config {
   return { ...config, port };
 }
 
+/** What a server's address depends on, besides its port. */
+type Address = { host: string; publicUrl?: string | null };
+
 /** Where a browser finds the dashboard. */
-export function dashboardUrl({ publicUrl, host }: Config, port: number): string {
+export function dashboardUrl({ publicUrl, host }: Address, port: number): string {
   const name = host === "0.0.0.0" || host === "::" ? "localhost" : isIPv6(host) ? `[${host}]` : host;
   return publicUrl?.replace(/\/$/, "") ?? `http://${name}:${port}`;
 }
@@ -23,6 +26,7 @@ export async function createSignInLink(
   app: App,
   port: number,
   grant: { role?: string; projectId?: string; name?: string },
+  address: Address = app.config,
 ) {
   const caller = operator();
   const { token, ...link } = await createToken(
@@ -31,5 +35,5 @@ export async function createSignInLink(
     { ...grant, name: grant.name ?? caller.name },
     "link",
   );
-  return { ...link, url: `${dashboardUrl(app.config, port)}/#sign-in=${token}` };
+  return { ...link, url: `${dashboardUrl(address, port)}/#sign-in=${token}` };
 }

@@ -1,5 +1,6 @@
 import { readConfig } from "../config.ts";
 import { createToken, listTokens, revokeToken } from "../operations/tokens.ts";
+import { findServer } from "./find-server.ts";
 import { operator, withApp } from "./open.ts";
 import { type Options, print, table } from "./output.ts";
 import { createSignInLink, withPort } from "./sign-in.ts";
@@ -15,10 +16,16 @@ export async function create(options: Grant): Promise<void> {
     process.stderr.write(`Its id is ${issued.id}. The token cannot be shown again.\n`);
 }
 
-export async function link(options: Grant): Promise<void> {
+export async function link(options: Grant & { port?: string }): Promise<void> {
   const config = withPort(readConfig(), options);
   const grant = { ...options, projectId: options.project };
-  const made = await withApp((app) => createSignInLink(app, config.port, grant), config);
+  const made = await withApp(async (app) => {
+    const isGiven = options.port !== undefined || config.publicUrl !== undefined;
+    const server = isGiven ? config : await findServer(app);
+    if (!server && process.stderr.isTTY)
+      process.stderr.write("No server is running on this database. `gatefleet up` starts one.\n");
+    return createSignInLink(app, (server ?? config).port, grant, server);
+  }, config);
   print(options, made, () => made.url);
 }
 

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import type { MiddlewareHandler } from "hono";
 import { getCookie } from "hono/cookie";
 import { authorize, type Permission } from "../operations/permissions.ts";
@@ -6,8 +7,13 @@ import type { Token } from "../store/tokens.ts";
 import { HttpError } from "./http-error.ts";
 import type { HttpContext, HttpEnv, ServerContext } from "./route.ts";
 
-export const SESSION_COOKIE = "gatefleet_session";
+/** Earlier versions gave every fleet's cookie this name. Their sessions are honoured until they end. */
+export const SHARED_COOKIE = "gatefleet_session";
 export const SIGN_IN_PATH = "/sign-in";
+
+/** A browser shares its cookies between the ports of a host, so each fleet's has a name of its own. */
+export const sessionCookieOf = (fleetId: string): string =>
+  `${SHARED_COOKIE}_${hash("sha256", fleetId).slice(0, 12)}`;
 
 /** Refuses early what the operation would refuse, so that no body is read for a caller who is not allowed. */
 export const guard =
@@ -23,14 +29,16 @@ export const guard =
 /** The caller's token: the one in `Authorization`, or else the browser's session. */
 export async function authenticate(server: ServerContext, c: HttpContext): Promise<Token> {
   const { authorization } = c.env.incoming.headers;
-  const secret = authorization ? /^bearer +(\S+)$/i.exec(authorization)?.[1] : getCookie(c, SESSION_COOKIE);
+  const secret = authorization
+    ? /^bearer +(\S+)$/i.exec(authorization)?.[1]
+    : (getCookie(c, server.sessionCookie) ?? getCookie(c, SHARED_COOKIE));
   if (!secret) {
     throw new HttpError(
       "unauthenticated",
       "Send `Authorization: Bearer TOKEN`. `gatefleet token create` makes a token.",
     );
   }
-  if (!authorization && c.req.method === "POST") refuseCrossSite(c);
+  if (!authorization && c.req.method !== "GET" && c.req.method !== "HEAD") refuseCrossSite(c);
   const token = await server.findToken(secret).catch((error: unknown) => {
     server.services.store.logFault(error, "token look-up failed");
     // The database's own message names its address, which is not for strangers.

@@ -8,6 +8,8 @@ import { startMetrics } from "../operations/metrics.ts";
 import type { Services } from "../operations/services.ts";
 import { tokenFinder } from "../operations/tokens.ts";
 import { batched } from "../store/batched.ts";
+import { readFleetId } from "../store/servers.ts";
+import { sessionCookieOf } from "./access.ts";
 import { HttpError } from "./http-error.ts";
 import type { Router, ServerContext } from "./route.ts";
 
@@ -39,6 +41,7 @@ export async function listen(
   const ping = batched<void, unknown>(async () => (await services.store.db.executeSql("select")).rows);
   const router = routerOf({
     services,
+    sessionCookie: sessionCookieOf(await readFleetId(services.store.db)),
     findToken: tokenFinder(services),
     scrape: startMetrics(services),
     stopping: stopping.signal,

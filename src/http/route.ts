@@ -14,6 +14,8 @@ export type Router = OpenAPIHono<HttpEnv>;
 /** What one listening process gives its routes. */
 export interface ServerContext {
   services: Services;
+  /** The name of the cookie that holds a dashboard session. */
+  sessionCookie: string;
   findToken(secret: string): Promise<Token | null>;
   /** Why this process should get no traffic. Null if it is ready. */
   findUnreadiness(): Promise<string | null>;

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Services } from "../operations/services.ts";
+import { announce } from "./announce.ts";
 import { renderErrorPage } from "./dashboard/layout.ts";
 import { DASHBOARD_ROUTES } from "./dashboard/routes.ts";
 import { FLEET_ROUTES } from "./fleet-routes.ts";
@@ -9,6 +10,7 @@ import { MONITORING_ROUTES } from "./monitoring.ts";
 import { describeApi } from "./openapi.ts";
 import type { GuardedRoute, Route } from "./route.ts";
 import { createRouter } from "./router.ts";
+import { SESSION_ROUTES } from "./sessions.ts";
 import { TASK_ROUTES } from "./task-routes.ts";
 
 let document: object | undefined;
@@ -30,10 +32,19 @@ export const ROUTES: Route[] = [
   ...MONITORING_ROUTES,
   OPENAPI_ROUTE,
   ...DASHBOARD_ROUTES,
+  ...SESSION_ROUTES,
 ];
 
 /** The API, the dashboard and the forges' webhooks. A replica keeps nothing that another would need. */
-export const startServer = (services: Services, options: ListenOptions): Promise<Listener> =>
-  listen(services, options, (server) =>
+export async function startServer(services: Services, options: ListenOptions): Promise<Listener> {
+  const listener = await listen(services, options, (server) =>
     createRouter(server, ROUTES, renderErrorPage).route("/", forgeWebhooks(services)),
   );
+  const withdraw = await announce(services, listener.port);
+  return {
+    port: listener.port,
+    async stop(graceSeconds) {
+      await Promise.all([listener.stop(graceSeconds), withdraw()]);
+    },
+  };
+}

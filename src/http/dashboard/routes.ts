@@ -1,8 +1,3 @@
-import { generateCookie } from "hono/cookie";
-import { z } from "zod";
-import { closeSession, openSession, SESSION_SECONDS } from "../../operations/tokens.ts";
-import { SESSION_COOKIE, SIGN_IN_PATH } from "../access.ts";
-import { jsonResponse } from "../http-error.ts";
 import type { GuardedRequest, GuardedRoute } from "../route.ts";
 import { activityCharts } from "./chart.ts";
 import { fleetPage } from "./fleet-page.ts";
@@ -26,35 +21,10 @@ const view = (
   handle: async (request) => htmlResponse(await render(request)),
 });
 
-function withSession({ services, c }: GuardedRequest, secret: string, maxAge: number): Response {
-  // The page's own address tells of TLS that ends at a proxy.
-  const secure = (c.req.header("origin") ?? services.config.publicUrl)?.startsWith("https:");
-  const cookie = generateCookie(SESSION_COOKIE, secret, { httpOnly: true, sameSite: "Lax", secure, maxAge });
-  return jsonResponse({}, 200, { "set-cookie": cookie });
-}
-
-const session = (path: string, summary: string, handle: GuardedRoute["handle"]): GuardedRoute => ({
-  method: "POST",
-  path,
-  name: path.slice(1),
-  summary,
-  permission: "read",
-  hidden: true,
-  response: z.object({}),
-  handle,
-});
-
 export const DASHBOARD_ROUTES: GuardedRoute[] = [
   view("/", "Tasks by status.", tasksPage),
   view("/activity", "The charts.", activityCharts),
   view("/fleet", "Workers, queues, deliveries and rescues.", fleetPage),
   view("/tasks/:project/:task", "A task's timeline.", taskPage),
   view("/tasks/:project/:task/logs", "A task's logs.", taskLogs),
-  session(SIGN_IN_PATH, "Exchange a link or a token for a session cookie.", async (request) =>
-    withSession(request, (await openSession(request.services, request.token)).token, SESSION_SECONDS),
-  ),
-  session("/sign-out", "End the session.", async (request) => {
-    await closeSession(request.services, request.token);
-    return withSession(request, "", 0);
-  }),
 ];
