@@ -43,6 +43,8 @@ services:
     command: [worker]
     # bubblewrap needs no capability and no root. It does need to make a user namespace (seccomp),
     # to mount inside it (AppArmor), and a /proc with nothing masked, to mount a new one (systempaths).
+    # An Ubuntu host, from 24.04 on, also needs this, which cannot be set from a container:
+    #   sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
     security_opt:
       - no-new-privileges:true
       - seccomp=unconfined

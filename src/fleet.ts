@@ -8,6 +8,8 @@ import type {
   CallerTransaction,
   DeliverySummary,
   PostedResult,
+  ProjectDetails,
+  ProjectRemoval,
   ProjectView,
   QueuedTask,
   RunLog,
@@ -40,9 +42,19 @@ export interface Worker {
 type Acting = { reason?: string; by?: string };
 
 export interface Fleet {
-  /** `policy` is an object, or the text of a `gatefleet.yaml`. Without `repo`, a head is an opaque revision. */
-  setProject: (project: { id: string; repo?: string; policy: PolicyInput | string }) => Promise<ProjectView>;
+  /**
+   * `policy` is an object, or the text of a `gatefleet.yaml`. Without `repo`, the project keeps its repository.
+   * With null it has none, and a head is an opaque revision.
+   */
+  setProject: (project: {
+    id: string;
+    repo?: string | null;
+    policy: PolicyInput | string;
+  }) => Promise<ProjectView>;
   listProjects: () => Promise<ProjectView[]>;
+  showProject: (project: { id: string }) => Promise<ProjectDetails>;
+  /** Removes its tasks, history and tokens too. It is refused while a task is open, unless `force` cancels those. */
+  removeProject: (project: { id: string; force?: boolean; by?: string }) => Promise<ProjectRemoval>;
 
   submit: (submission: Submission, options?: { tx?: CallerTransaction; by?: string }) => Promise<Task>;
   /** Resolves when the task needs its caller: passed, merged, held, blocked, cancelled, or a correction for an `external` agent. */

@@ -9,7 +9,8 @@ import { listDeliveries, redeliver } from "./operations/deliveries.ts";
 import { listLanding } from "./operations/landing.ts";
 import { postResult } from "./operations/post-result.ts";
 import { adminCaller } from "./operations/permissions.ts";
-import { listProjects, setProject } from "./operations/projects.ts";
+import { getProject, listProjects, setProject } from "./operations/projects.ts";
+import { removeProject } from "./operations/remove-project.ts";
 import { submit } from "./operations/submit.ts";
 import { getEvents, getLogs, listTasks, showTask } from "./operations/tasks.ts";
 import { wait } from "./operations/wait.ts";
@@ -22,7 +23,7 @@ export type { Correction } from "./core/correction.ts";
 export { type ErrorCode, GatefleetError } from "./core/errors.ts";
 export type { TaskEvent } from "./core/events.ts";
 export type { CheckResult, Finding, TaskConcern as Concern } from "./core/findings.ts";
-export type { QueuedTask, Submission } from "./core/fleet-types.ts";
+export type { ProjectDetails, ProjectRemoval, QueuedTask, Submission } from "./core/fleet-types.ts";
 export type { Metadata } from "./core/metadata.ts";
 export type { TaskKey } from "./core/names.ts";
 export type { Notification } from "./core/notifications.ts";
@@ -48,6 +49,8 @@ export async function connect({ logger, ...settings }: ConnectOptions = {}): Pro
   return {
     setProject: (project) => setProject(app, caller(), project),
     listProjects: () => listProjects(app),
+    showProject: (project) => getProject(app, project),
+    removeProject: (project) => removeProject(app, caller(project.by), project),
 
     submit: (submission, options) => submit(app, caller(options?.by), submission, { tx: options?.tx }),
     wait: (task, options) => wait(app, caller(), task, options?.signal),

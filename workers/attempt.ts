@@ -148,7 +148,8 @@ export class Attempt {
     try {
       await this.#record(report, runs);
     } catch (error) {
-      if (!(error instanceof GatefleetError && error.code === "conflict")) throw error;
+      // A task is not found once its project has been removed.
+      if (!(error instanceof GatefleetError && ["conflict", "not_found"].includes(error.code))) throw error;
       const interruption = this.job.interrupt(error.message);
       // The runs no longer count, but what they printed is kept.
       await Promise.allSettled(runs.flatMap((run) => (run.output ? saveOutput(db, run) : [])));

@@ -87,16 +87,29 @@ add("up", "run `worker` and `serve` in one process", async () => (await import("
 add("migrate", "apply the database's migrations", async () => (await import("./migrate.ts")).migrate);
 add("rescue", "sweep for lost work, now", async () => (await import("./rescue.ts")).rescue);
 
-const project = program.command("project").description("register and list projects");
+const project = program.command("project").description("register, list, show and remove projects");
 add(
   "set <name>",
   "register a repository and its policy",
   async () => (await import("./project.ts")).set,
   project,
 )
-  .option("--repo <url>", "a URL or a path; without it, heads are opaque revisions")
+  .option("--repo <url>", "a URL or a path (default: the one that the project has)")
+  .option("--no-repo", "have no repository, so that heads are opaque revisions")
   .requiredOption("--config <file>", "the policy");
 add("list", "list the projects", async () => (await import("./project.ts")).list, project);
+add(
+  "show <name>",
+  "print a project's repository and policy",
+  async () => (await import("./project.ts")).show,
+  project,
+);
+add(
+  "remove <name>",
+  "remove a project with its tasks, history and tokens",
+  async () => (await import("./project.ts")).remove,
+  project,
+).option("--force", "cancel its open tasks, instead of refusing");
 
 const token = program.command("token").description("create, list and revoke HTTP credentials");
 add("create", "print a new token", async () => (await tokens()).create, token)

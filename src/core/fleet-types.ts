@@ -14,6 +14,23 @@ export interface ProjectView {
   policy: Policy;
 }
 
+export interface ProjectDetails extends ProjectView {
+  /** False for a repository that was only ever given to `gatefleet run`. */
+  registered: boolean;
+  /** Tasks that are not passed, merged or cancelled, or that have a pending submission. */
+  openTasks: number;
+  /** When it was last set. */
+  updatedAt: string;
+}
+
+export interface ProjectRemoval {
+  id: string;
+  /** The tasks that were open. */
+  cancelled: string[];
+  /** Tasks whose push was under way, and may have reached the base. */
+  pushing: string[];
+}
+
 export interface Submission extends TaskKey {
   head: string;
   base?: string | undefined;

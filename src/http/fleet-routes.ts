@@ -2,7 +2,6 @@ import { z } from "zod";
 import { approve, deny, listApprovals, reasonFields } from "../operations/actions.ts";
 import { listDeliveries, redeliver } from "../operations/deliveries.ts";
 import { listLanding, queuedTaskSchema } from "../operations/landing.ts";
-import { showProjects } from "../operations/projects.ts";
 import { taskResponse } from "./openapi.ts";
 import type { GuardedRoute } from "./route.ts";
 import { projectQuerySchema } from "./task-routes.ts";
@@ -27,11 +26,6 @@ const deliverySchema = z.object({
   lastError: text.nullable(),
   queuedAt: text,
   dueAt: text,
-});
-const projectSchema = z.object({
-  id: text,
-  repo: text.nullable(),
-  policy: z.record(text, z.unknown()).optional().describe("Shown to admins only."),
 });
 
 function answering(name: "approve" | "deny", summary: string): GuardedRoute {
@@ -100,14 +94,5 @@ export const FLEET_ROUTES: GuardedRoute[] = [
       await redeliver(services, caller, { id });
       return { id, state: "pending" };
     },
-  },
-  {
-    method: "GET",
-    path: "/v1/projects",
-    name: "listProjects",
-    summary: "The projects that the token may see.",
-    permission: "read",
-    response: z.object({ projects: z.array(projectSchema) }),
-    handle: async ({ services, caller }) => ({ projects: await showProjects(services, caller) }),
   },
 ];

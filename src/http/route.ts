@@ -39,8 +39,10 @@ export interface GuardedRequest extends ServerContext, Access {
   body: Record<string, unknown>;
 }
 
+export const METHODS = ["GET", "POST", "PUT", "DELETE"] as const;
+
 interface RouteDescription {
-  method: "GET" | "POST";
+  method: (typeof METHODS)[number];
   path: string;
   /** The OpenAPI operation's id and summary. */
   name: string;

@@ -8,7 +8,7 @@ import { guard } from "./access.ts";
 import { HttpError, jsonResponse, toHttpError } from "./http-error.ts";
 import { PROBLEM_RESPONSE } from "./openapi.ts";
 import { jsonBody, MAX_BODY_BYTES } from "./request.ts";
-import type { HttpContext, Route, Router, ServerContext } from "./route.ts";
+import { type HttpContext, METHODS, type Route, type Router, type ServerContext } from "./route.ts";
 
 /** Shows an error some other way than as JSON, or returns nothing. */
 export type RenderError = (error: HttpError, c: HttpContext) => Promise<Response> | undefined;
@@ -19,7 +19,7 @@ export function createRouter(server: ServerContext, routes: Route[], renderError
 
   const refuse = (error: HttpError, c: HttpContext) => renderError?.(error, c) ?? error.toResponse();
   router.notFound((c) => {
-    const allowed = ["GET", "POST"].filter((method) => router.router.match(method, c.req.path)[0].length > 0);
+    const allowed = METHODS.filter((method) => router.router.match(method, c.req.path)[0].length > 0);
     if (allowed.length === 0)
       return refuse(new HttpError("not_found", "There is no such route. /openapi.json lists them."), c);
     const allow = allowed.join(", ").replace("GET", "GET, HEAD");
@@ -37,17 +37,17 @@ export function createRouter(server: ServerContext, routes: Route[], renderError
 /** A request is authenticated, authorised, held to the size limit and only then parsed. */
 function addRoute(router: Router, server: ServerContext, route: Route): void {
   const { path, permission, response, status = 200, maxBodyBytes = MAX_BODY_BYTES } = route;
-  const posts = route.method === "POST";
+  const hasBody = route.method === "POST" || route.method === "PUT";
   const query = path.startsWith("/v1/") ? querySchemaOf(route.query?.shape ?? {}) : undefined;
   const body = strictSchemaOf(route.body?.shape ?? {}, "field");
   const params = [...path.matchAll(/:(\w+)/g)].map(([, name = ""]) => [name, z.string()] as const);
   const { roles, fleetWide } = permission ? PERMISSIONS[permission] : {};
   const scope = fleetWide ? " The token must not be limited to a project." : "";
   const middleware: MiddlewareHandler[] = permission ? [guard(server, permission)] : [];
-  if (posts) middleware.push(jsonBody(maxBodyBytes));
+  if (hasBody) middleware.push(jsonBody(maxBodyBytes));
 
   const config: RouteConfig = {
-    method: posts ? "post" : "get",
+    method: route.method.toLowerCase() as Lowercase<Route["method"]>,
     path: path.replace(/:(\w+)/g, "{$1}"),
     operationId: route.name,
     summary: route.summary,
@@ -57,7 +57,7 @@ function addRoute(router: Router, server: ServerContext, route: Route): void {
     request: {
       params: z.object(Object.fromEntries(params)),
       query,
-      body: posts
+      body: hasBody
         ? {
             description: `At most ${maxBodyBytes} bytes.`,
             required: !body.safeParse({}).success,
@@ -83,7 +83,7 @@ function addRoute(router: Router, server: ServerContext, route: Route): void {
       query: Object.fromEntries(
         Object.entries(c.req.query()).flatMap(([name, value]) => (value ? [[name, value]] : [])),
       ),
-      body: posts ? await c.req.json<Record<string, unknown>>() : {},
+      body: hasBody ? await c.req.json<Record<string, unknown>>() : {},
     };
     const result = await (route.permission
       ? route.handle({ ...server, ...c.var.access, ...input, c, router })

@@ -8,6 +8,7 @@ import { forgeWebhooks } from "./forge-webhooks.ts";
 import { listen, type Listener, type ListenOptions } from "./listen.ts";
 import { MONITORING_ROUTES } from "./monitoring.ts";
 import { describeApi } from "./openapi.ts";
+import { PROJECT_ROUTES } from "./project-routes.ts";
 import type { GuardedRoute, Route } from "./route.ts";
 import { createRouter } from "./router.ts";
 import { SESSION_ROUTES } from "./sessions.ts";
@@ -29,6 +30,7 @@ const OPENAPI_ROUTE: GuardedRoute = {
 export const ROUTES: Route[] = [
   ...TASK_ROUTES,
   ...FLEET_ROUTES,
+  ...PROJECT_ROUTES,
   ...MONITORING_ROUTES,
   OPENAPI_ROUTE,
   ...DASHBOARD_ROUTES,

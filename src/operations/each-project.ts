@@ -9,7 +9,7 @@ const MAX_WAIT_MS = 3600_000;
 const runningIn = new WeakMap<Services, Set<string>>();
 
 /**
- * Does a tick's chore for every project whose policy this version can read, and logs each failure under `complaint`.
+ * Does a tick's chore for every registered project whose policy this version can read, and logs each failure under `complaint`.
  *
  * No project waits for another's remote. So that the next tick is on time, this returns after half of the
  * tick's interval at most. A slower project then goes on until it ends or `signal` aborts, and is skipped meanwhile.

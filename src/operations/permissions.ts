@@ -41,6 +41,7 @@ const TABLE = {
   manageDeliveries: { roles: ["admin"] },
   /** A policy can name any repository, and any of the workers' variables. */
   setProject: { roles: ["admin"], fleetWide: true },
+  removeProject: { roles: ["admin"], fleetWide: true },
   manageTokens: { roles: ["admin"], fleetWide: true },
   rescue: { roles: ["admin"], fleetWide: true },
 } satisfies Record<string, Requirement>;

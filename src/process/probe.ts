@@ -27,8 +27,10 @@ export async function probeSandbox(): Promise<string | null> {
   }
   return (
     `bubblewrap cannot make a sandbox here (${/bwrap: (.*?)\.*( Run `|$)/m.exec(problem)?.[1] ?? problem}): ` +
-    "allow unprivileged user namespaces (on Ubuntu, sysctl kernel.apparmor_restrict_unprivileged_userns=0; " +
-    `in Docker, --security-opt with seccomp=unconfined, apparmor=unconfined and systempaths=unconfined), ${WITHOUT}`
+    "allow unprivileged user namespaces. On Ubuntu 24.04 or later, run " +
+    "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0` on the host, even if this is a container. " +
+    "Under Docker or Compose, also give the container the security options seccomp=unconfined, " +
+    `apparmor=unconfined and systempaths=unconfined. Do that, ${WITHOUT}`
   );
 }
 

@@ -264,6 +264,21 @@ export const removeStrayJobs = query(async (db) => {
   await db.delete(jobs).where(and(inCycleQueue, isActive, not(isNamed)));
 });
 
+/** Removes a project's queued and active jobs. Those of `gate-submit` stay, to refuse what is submitted meanwhile. */
+export const removeProjectJobs = query((db, projectId: string) => {
+  const queues = routes.QUEUES.filter((queue) => queue !== "gate-submit");
+  return db
+    .delete(jobs)
+    .where(
+      and(
+        inArray(jobs.queue, queues),
+        or(isQueued, isActive),
+        sql`${jobs.data}->>'projectId' = ${projectId}`,
+      ),
+    )
+    .returning({ id: jobs.id, wasActive: sql<boolean>`${isActive}` });
+});
+
 /** Removes the queued jobs that would do the same as this one. */
 export const removeTwins = query((db, { queue, data }: Job) =>
   db

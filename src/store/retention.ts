@@ -12,8 +12,11 @@ import {
   taskLocks,
   tasks,
 } from "../../db/schema.ts";
+import type { Status } from "../core/task.ts";
 
 export const RETENTION_BATCH = 500;
+/** A task with any other status is open. */
+export const FINISHED_STATUSES: Status[] = ["awaiting_user", "merged", "cancelled"];
 
 /** Removes at most one batch of what is older than `days`, and returns how many rows that was. */
 export type Purge = (db: Database, days: number) => Promise<number>;
@@ -28,10 +31,7 @@ const deleteFinished = query(async (db, days: number) => {
         .from(table)
         .where(and(isTask(table, tasks), eq(table.state, "pending"))),
     );
-  const isFinished = and(
-    inArray(tasks.status, ["awaiting_user", "merged", "cancelled"]),
-    lt(tasks.updatedAt, daysAgo(days)),
-  );
+  const isFinished = and(inArray(tasks.status, FINISHED_STATUSES), lt(tasks.updatedAt, daysAgo(days)));
   // Postgres tests a row again once it is locked, so a task that was reopened meanwhile is left out.
   const old = db
     .select(keyColumns(tasks))

@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { eq, sql } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import { NOW, query } from "../../db/query.ts";
-import { projects, rules } from "../../db/schema.ts";
+import { checkRuns, landingQueues, projects, rules, runReports, tokens } from "../../db/schema.ts";
+import type { Database } from "../../db/connect.ts";
 import { build, type Connection, type Executor, param, statement, toJson } from "../../db/statement.ts";
 import { GatefleetError } from "../core/errors.ts";
 import type { Policy } from "../core/policy/policy.ts";
@@ -55,35 +56,62 @@ export function makeRules(repo: string | null, policy: Policy): Rules {
   return { id: hash.digest("base64url").slice(0, 22), repo, policy };
 }
 
-/** `registered` is false for `run`. It never turns a registered project into one that is not. */
-export const saveProject = query(async (db, project: Project & { registered: boolean }) => {
-  const { id, registered } = project;
+export interface ProjectWrite extends Project {
+  /** False for `run`, which never turns a registered project into one that is not. */
+  registered: boolean;
+  /** Writes nothing if the project has other rules than these by now. Null stands for no project. */
+  replacing?: string | null;
+}
+
+const upsertProject = query(async (db, { id, registered, replacing, ...project }: ProjectWrite) => {
   const { id: rulesId, repo, policy } = project.rules;
   await db
     .insert(rules)
     .values({ id: rulesId, repo, policy: sql`${toJson(policy)}` })
     .onConflictDoNothing();
-  await db
+  return db
     .insert(projects)
     .values({ id, rulesId, registered })
     .onConflictDoUpdate({
       target: projects.id,
       set: { rulesId, updatedAt: NOW, ...(registered && { registered }) },
-    });
+      setWhere: replacing === undefined ? undefined : sql`${projects.rulesId} = ${replacing}`,
+    })
+    .returning({ isNew: sql<boolean>`xmax = 0` });
 });
+
+/** Deletes the rows of a project that are written under no task's lock. */
+export const deleteLooseRows = query(async (db, projectId: string) => {
+  for (const table of [landingQueues, checkRuns, runReports, tokens])
+    await db.delete(table).where(eq(table.projectId, projectId));
+});
+
+/** False if `replacing` no longer holds. */
+export function saveProject(db: Database, project: ProjectWrite): Promise<boolean> {
+  return db.transaction(async (tx) => {
+    const [saved] = await upsertProject(tx, project);
+    // A token or a log may have been written just as an earlier project of this name was removed.
+    if (saved?.isNew) await deleteLooseRows(tx, project.id);
+    return saved !== undefined;
+  });
+}
 
 const selectProjects = query((db, id?: string) =>
   db
     .select()
     .from(projects)
-    .where(id === undefined ? undefined : eq(projects.id, id))
+    .where(id === undefined ? eq(projects.registered, true) : eq(projects.id, id))
     .orderBy(projects.id),
 );
 
-/** All projects, or the one with this id. */
-export async function listProjects(store: Store, only?: string): Promise<Project[]> {
+type StoredProject = Project & Pick<typeof projects.$inferSelect, "registered" | "updatedAt">;
+
+/** All registered projects, or the one with this id, registered or not. */
+export async function listProjects(store: Store, only?: string): Promise<StoredProject[]> {
   const rows = await selectProjects(store.db, only);
-  return Promise.all(rows.map(async ({ id, rulesId }) => ({ id, rules: await store.rules.get(rulesId) })));
+  return Promise.all(
+    rows.map(async ({ rulesId, ...row }) => ({ ...row, rules: await store.rules.get(rulesId) })),
+  );
 }
 
 export async function hasProject(db: Connection, id: string): Promise<boolean> {

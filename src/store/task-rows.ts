@@ -48,6 +48,8 @@ type Found = [
 const isAsked = sql`project_id = asked->>0 and task_id = asked->>1`;
 const isBeingCreated = sql`(select (select true from ${taskLocks} where ${isAsked} for update skip locked) is null
   from ${taskLocks} where ${isAsked})`;
+// A task that does not exist yet has no lock to keep its project from being removed, so it shares the project's.
+const itsRulesId = sql`select rules_id from ${projects} where id = asked->>0`;
 
 // The lock is taken only on the version of the task that this statement's snapshot sees. Every transition
 // writes the task, so if that version is still the latest, the cycle from the same snapshot is too.
@@ -59,7 +61,7 @@ const selectTasks = (wait: boolean) =>
         (select ${taskRows.packed} from ${tasks} where ctid = seen.place and xmin = seen.version
           for update ${sql.raw(wait ? "" : "skip locked")}),
         (select json_agg(${cycleRows.packed}) from ${gateStates} where seen.found and ${isAsked}),
-        (select rules_id from ${projects} where id = asked->>0))) as found
+        case when seen.found then (${itsRulesId}) else (${itsRulesId} for key share) end)) as found
       from jsonb_array_elements(${json("keys")}) asked left join lateral (
         select true as found, ctid as place, xmin as version from ${tasks} where ${isAsked} limit 1) seen on true`,
   );

@@ -38,6 +38,9 @@ const ALLOWED = {
   "GET /v1/deliveries": ADMIN,
   "POST /v1/deliveries/:id/redeliver": ADMIN,
   "GET /v1/projects": ALL,
+  "GET /v1/projects/:project": ALL,
+  "PUT /v1/projects/:project": ADMIN,
+  "DELETE /v1/projects/:project": ADMIN,
   "GET /healthz": OPEN,
   "GET /readyz": OPEN,
   "GET /metrics": ALL,
@@ -51,6 +54,8 @@ const ALLOWED = {
   "POST /sign-out": ALL,
 };
 
+const FLEET_WIDE = ["GET /metrics", "PUT /v1/projects/:project", "DELETE /v1/projects/:project"];
+
 const LINES = ROUTES.map(({ method, path }) => `${method} ${path}`);
 const fill = (line, values) =>
   line.replace(/:(\w+)/g, (_, name) => ({ task: "42", name: "ci", id: randomUUID(), ...values })[name]);
@@ -61,6 +66,8 @@ describe("who may call what", () => {
     const { fleet, as, url } = await openServer();
     await fleet.setProject({ id: "shop", policy: EXTERNAL_POLICY });
     await fleet.submit({ ...KEY, head: "v1" });
+    // This task stays open, so the project outlives each DELETE.
+    await fleet.submit({ ...KEY, taskId: "open", head: "v1" });
     const outcome = async (call, line) => {
       const { status } = await call(fill(line, { project: "shop" }));
       return status === 401 || status === 403 || status >= 500 ? status : "let in";
@@ -70,7 +77,7 @@ describe("who may call what", () => {
       for (const role of ROLES) {
         const call = await as(role, scope);
         for (const line of LINES) {
-          const allowed = (ALLOWED[line]?.includes(role) ?? true) && !(scope && line === "GET /metrics");
+          const allowed = (ALLOWED[line]?.includes(role) ?? true) && !(scope && FLEET_WIDE.includes(line));
           expect(await outcome(call, line), `${role} of ${scope}: ${line}`).toBe(allowed ? "let in" : 403);
         }
       }

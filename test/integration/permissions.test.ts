@@ -6,7 +6,8 @@ import { listDeliveries, redeliver } from "../../src/operations/deliveries.ts";
 import { startMetrics } from "../../src/operations/metrics.ts";
 import { countTasks, getActivity, getFleet, listRescues } from "../../src/operations/overview.ts";
 import { postResult } from "../../src/operations/post-result.ts";
-import { setProject, showProjects } from "../../src/operations/projects.ts";
+import { setProject, showProject, showProjects } from "../../src/operations/projects.ts";
+import { removeProject } from "../../src/operations/remove-project.ts";
 import { submit } from "../../src/operations/submit.ts";
 import { getEvents, getLogs, listTasks, showTask } from "../../src/operations/tasks.ts";
 import { createToken, listTokens, revokeToken } from "../../src/operations/tokens.ts";
@@ -55,12 +56,14 @@ const WITHIN_SCOPE = [
   [actions.deny, ADMIN, { id: randomUUID() }],
   [redeliver, ADMIN, { id: randomUUID() }],
   [showProjects, ROLES],
+  [showProject, ROLES, { id: "shop" }],
 ];
 const FLEET_WIDE = [
   [getFleet, ROLES],
   [scrape, ROLES],
   [actions.rescue, ADMIN],
   [setProject, ADMIN, { id: "shop", policy: EXTERNAL_POLICY }],
+  [removeProject, ADMIN, { id: "nothing" }],
   [createToken, ADMIN, { role: "admin" }],
   [listTokens, ADMIN],
   [revokeToken, ADMIN, { id: "0123456789ab" }],

@@ -207,7 +207,8 @@ describe.runIf(hasSandbox)("the sandbox", () => {
     vi.stubEnv("PATH", `${path}:${process.env.PATH}`);
     await expect(sh(workspace, "true")).rejects.toMatchObject({ name: "Fault" });
     expect(await probeSandbox()).toContain(
-      "(No permissions to create new namespace): allow unprivileged user namespaces",
+      "(No permissions to create new namespace): allow unprivileged user namespaces. On Ubuntu 24.04 or later, run " +
+        "`sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0` on the host",
     );
     vi.stubEnv("PATH", temporaryFolder());
     expect(await probeSandbox()).toContain("apt install bubblewrap");

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -264,4 +264,21 @@ it("keeps an application's own function working that is bound to the old engine.
   await sql("select public.ship('bound')");
   await startWorker(fleet);
   await expectPassed(fleet, ["shop/bound"]);
+});
+
+it("leaves registered every project but those that were only ever given to `run`", async () => {
+  // `run` names a project by its folder and a hash of its path.
+  const suffix = hash("sha256", "/src/café").slice(0, 6);
+  const [ran, submittedTo, lookalike] = [`caf--${suffix}`, `used-${suffix}`, "shop-abc123"];
+  const { fleet, before } = await upgradeFrom("52b70b0", (database) =>
+    database.sql(`insert into engine.rules select 'local', '/src/café', policy from engine.rules limit 1;
+      insert into engine.projects values ('${ran}', 'local'), ('${submittedTo}', 'local'), ('${lookalike}', 'local');
+      update engine.tasks set project_id = '${ran}', source = 'run' where task_id = 'cancelled';
+      update engine.tasks set project_id = '${submittedTo}' where task_id = 'capped'`),
+  );
+  const idsOf = (projects) => projects.map(({ id }) => id);
+  expect(new Set(idsOf(await fleet.listProjects()))).toEqual(
+    new Set([...idsOf(before.projects), submittedTo, lookalike]),
+  );
+  expect(await fleet.showProject({ id: ran })).toMatchObject({ registered: false });
 });
