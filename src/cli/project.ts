@@ -1,3 +1,4 @@
+import { stringify } from "yaml";
 import { GATES } from "../core/gates.ts";
 import type { ProjectView } from "../core/fleet-types.ts";
 import { plural } from "../core/text.ts";
@@ -33,10 +34,7 @@ export async function list(options: Options): Promise<void> {
 }
 
 export async function show(id: string, options: Options): Promise<void> {
-  const [project, { stringify }] = await Promise.all([
-    withApp((app) => getProject(app, { id })),
-    import("yaml"),
-  ]);
+  const project = await withApp((app) => getProject(app, { id }));
   const lines = [
     `Project:    ${id}${project.registered ? "" : " (only given to `gatefleet run`, so it is in no list)"}`,
     `Repository: ${project.repo ?? "(none)"}`,

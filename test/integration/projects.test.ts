@@ -26,7 +26,8 @@ async function leftOfShop(sql) {
   return (await sql(`${selects.join(" union ")} order by 1`)).map(({ name }) => name);
 }
 
-const errorsIn = (logs) => logs.filter(({ level }) => level >= 50);
+/** A worker that is stopped during its chores logs that as an error, whatever became of the project. */
+const errorsIn = (logs) => logs.filter(({ level, err }) => level >= 50 && err?.type !== "Interrupted");
 
 describe("setting a project", () => {
   it("keeps its repository unless another, or none, is given", async () => {
