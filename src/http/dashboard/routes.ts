@@ -1,8 +1,3 @@
-import { generateCookie } from "hono/cookie";
-import { z } from "zod";
-import { closeSession, openSession, SESSION_SECONDS } from "../../operations/tokens.ts";
-import { SESSION_COOKIE, SIGN_IN_PATH } from "../access.ts";
-import { jsonResponse } from "../http-error.ts";
 import type { GuardedRequest, GuardedRoute } from "../route.ts";
 import { activityCharts } from "./chart.ts";
 import { fleetPage } from "./fleet-page.ts";
@@ -31,24 +26,6 @@ const view = (
   handle: async (request) => htmlResponse(await render(request)),
 });
 
-function withSession({ services, c }: GuardedRequest, secret: string, maxAge: number): Response {
-  // The page's own address tells of TLS that ends at a proxy.
-  const secure = (c.req.header("origin") ?? services.config.publicUrl)?.startsWith("https:");
-  const cookie = generateCookie(SESSION_COOKIE, secret, { httpOnly: true, sameSite: "Lax", secure, maxAge });
-  return jsonResponse({}, 200, { "set-cookie": cookie });
-}
-
-const session = (path: string, summary: string, handle: GuardedRoute["handle"]): GuardedRoute => ({
-  method: "POST",
-  path,
-  name: path.slice(1),
-  summary,
-  permission: "read",
-  hidden: true,
-  response: z.object({}),
-  handle,
-});
-
 export const DASHBOARD_ROUTES: GuardedRoute[] = [
   view("/", "What needs a person.", inboxPage),
   view("/tasks", "Tasks by status, and the search.", tasksPage),
@@ -59,11 +36,4 @@ export const DASHBOARD_ROUTES: GuardedRoute[] = [
   view("/tasks/:project/:task/files", "A page of a task's changed files.", changedFiles, "readCode"),
   view("/tasks/:project/:task/lines", "One file's diff.", fileLines, "readCode"),
   view("/tasks/:project/:task/logs", "A task's logs.", taskLogs),
-  session(SIGN_IN_PATH, "Exchange a link or a token for a session cookie.", async (request) =>
-    withSession(request, (await openSession(request.services, request.token)).token, SESSION_SECONDS),
-  ),
-  session("/sign-out", "End the session.", async (request) => {
-    await closeSession(request.services, request.token);
-    return withSession(request, "", 0);
-  }),
 ];
