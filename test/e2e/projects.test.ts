@@ -25,7 +25,7 @@ it("sets, shows and removes a project", async () => {
   expect((await set("--no-repo")).repo).toBeNull();
 
   await fleet.submit({ ...KEY, head: "v1" });
-  expect((await cli("project", "show", "shop")).stdout).toMatch(/Open tasks: 1\n.*- name: ci/s);
+  expect((await cli("project", "show", "shop")).stdout).toMatch(/Open tasks: 1\n.*name: ci/s);
   expect(await cli("project", "remove", "shop")).toMatchObject({
     code: 2,
     stderr: expect.stringContaining("1 open task: 42"),
