@@ -1,7 +1,7 @@
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { connect } from "../../src/index.ts";
-import { makeDatabase } from "./database.ts";
+import { makeMigratedDatabase } from "./database.ts";
 import { hasSandbox } from "./programs.ts";
 import { temporaryFolder } from "./temporary.ts";
 
@@ -21,7 +21,7 @@ export const fail = (message = "It is wrong.") => ({
 
 /** The library on a database of its own, closed when the test ends. `logs` gathers what it logged. */
 export async function openFleet({ database, ...settings } = {}) {
-  database ??= await makeDatabase();
+  database ??= await makeMigratedDatabase();
   const logs = [];
   const home = settings.home ?? temporaryFolder();
   const fleet = await connect({

@@ -11,11 +11,11 @@ import { spawnInitdb, spawnServer } from "../../db/embedded/programs.ts";
 
 /**
  * A throwaway real server on a free loopback port; `url` names its superuser. Commits are durable unless
- * `settings` say otherwise. Logins need the password in `url`.
+ * `settings` say otherwise. Logins need the password in `url`. Its folder is made in `parent`.
  * It needs no test runner, and is ended when this process exits.
  */
-export async function startPostgres({ settings = {} } = {}) {
-  const folder = mkdtempSync(join(tmpdir(), "gatefleet-postgres-"));
+export async function startPostgres({ settings = {}, parent = tmpdir() } = {}) {
+  const folder = mkdtempSync(join(parent, "gatefleet-postgres-"));
   const launch = { bin: findBinaries(), data: join(folder, "data"), log: join(folder, "log") };
   const failure = (name) => new Error(`${name} failed:\n${readFileSync(launch.log, "utf8").slice(-2000)}`);
   let server;
