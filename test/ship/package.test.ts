@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdtempDisposableSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { expect, it } from "vitest";
+import { beforeAll, expect, it } from "vitest";
 import { environment, startProcess } from "../support/cli.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -73,23 +74,31 @@ export const check: CustomCheck = async ({ workspace }) => {
 const shell = (cwd, line, env) =>
   execFileSync("sh", ["-c", line], { cwd, env: environment(env), encoding: "utf8", stdio: "pipe" });
 
-function packed(clone) {
-  shell(clone, "npm ci && npm pack");
-  return join(
-    clone,
-    readdirSync(clone).find((name) => name.endsWith(".tgz")),
-  );
+/** Clones the last commit into a folder. */
+function cloneInto(folder) {
+  execFileSync("git", ["clone", "--quiet", resolve("."), folder]);
+  return folder;
 }
 
+let tarball;
+beforeAll(() => {
+  const { path, remove } = mkdtempDisposableSync(join(tmpdir(), "gatefleet-pack-"));
+  shell(cloneInto(path), "npm ci && npm pack");
+  tarball = join(
+    path,
+    readdirSync(path).find((name) => name.endsWith(".tgz")),
+  );
+  return () => remove();
+});
+
 it.each([
-  ["a packed tarball", packed],
-  ["a git URL", (clone) => `git+file://${clone}`],
+  ["a packed tarball", () => tarball],
+  ["a git URL", () => `git+file://${cloneInto(temporaryFolder())}`],
 ])("installs from %s, with a working bin, typed library, migrations and dashboard", async (_, source) => {
-  const [clone, project, home] = [temporaryFolder(), temporaryFolder(), temporaryFolder()];
-  execFileSync("git", ["clone", "--quiet", resolve("."), clone]);
+  const [project, home] = [temporaryFolder(), temporaryFolder()];
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
   writeFileSync(join(project, "engine.ts"), PROGRAM);
-  shell(project, `npm install "${source(clone)}" typescript@7 @types/node@26`);
+  shell(project, `npm install "${source()}" typescript@7 @types/node@26`);
 
   const env = { GATEFLEET_HOME: home };
   shell(project, "npx tsc --strict --module nodenext --target esnext --types node engine.ts");
@@ -110,12 +119,11 @@ it.each([
 });
 
 it("has types that compile under strict without skipLibCheck, and that need no package but zod", () => {
-  const [clone, project] = [temporaryFolder(), temporaryFolder()];
-  execFileSync("git", ["clone", "--quiet", resolve("."), clone]);
+  const project = temporaryFolder();
   writeFileSync(join(project, "package.json"), '{ "type": "module" }');
   writeFileSync(join(project, "engine.ts"), TYPED_ENGINE);
   writeFileSync(join(project, "drivers.ts"), ENGINE_WITH_DRIVERS);
-  shell(project, `npm install "${packed(clone)}"`);
+  shell(project, `npm install "${tarball}"`);
 
   const tsc = (args) =>
     shell(
