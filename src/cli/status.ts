@@ -2,10 +2,9 @@ import type { App } from "../app.ts";
 import { keyOf } from "../core/names.ts";
 import { remarksOn, type TaskSummary } from "../core/task-view.ts";
 import { shortCommit } from "../core/text.ts";
-import { hasWorkers } from "../operations/overview.ts";
+import { findStalled } from "../operations/overview.ts";
 import { listTasks, showTask } from "../operations/tasks.ts";
 import { readLatestUnlisted } from "../store/listed.ts";
-import { readNeedingWorker } from "../store/overview.ts";
 import { describeTask } from "./describe-task.ts";
 import { operator, withApp } from "./open.ts";
 import { type Options, print, table } from "./output.ts";
@@ -52,10 +51,10 @@ async function pointToRuns({ store }: App): Promise<void> {
     process.stderr.write(`For those of \`gatefleet run\`, name the project:\n${commands.join("")}`);
 }
 
-/** A task stores what it was last waiting on. With no worker alive, that may name a check which nobody runs. */
 async function explainWaits(app: App, tasks: TaskSummary[]): Promise<(task: TaskSummary) => string | null> {
-  const isServed = tasks.length === 0 || (await hasWorkers(app, operator()));
-  const stuck = isServed ? [] : await readNeedingWorker(app.store.db, tasks);
-  const waits = new Map(stuck.map((task) => [keyOf(task), task.source === "run" ? NO_RUN : NO_WORKER]));
-  return (task) => waits.get(keyOf(task)) ?? task.waitingOn;
+  const stalled = await findStalled(app, operator(), tasks);
+  return (task) => {
+    const source = stalled.get(keyOf(task));
+    return !source ? task.waitingOn : source === "run" ? NO_RUN : NO_WORKER;
+  };
 }

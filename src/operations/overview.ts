@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { parseInput } from "../core/names.ts";
-import { type Status, STATUSES } from "../core/task.ts";
+import { keyOf, parseInput, type TaskKey } from "../core/names.ts";
+import { type Source, type Status, STATUSES } from "../core/task.ts";
 import * as read from "../store/overview.ts";
 import { authorize, type Caller, projectFilterSchema } from "./permissions.ts";
 import type { Services } from "./services.ts";
@@ -28,6 +28,17 @@ export async function getFleet({ store: { db } }: Services, caller: Caller) {
 export async function hasWorkers({ store }: Services, caller: Caller): Promise<boolean> {
   authorize(caller, "read");
   return read.hasWorkers(store.db);
+}
+
+/** While no worker is alive, the keys of those tasks that need one, each with its source. What they last stored may name a dead worker. */
+export async function findStalled(
+  services: Services,
+  caller: Caller,
+  tasks: TaskKey[],
+): Promise<Map<string, Source>> {
+  if (tasks.length === 0 || (await hasWorkers(services, caller))) return new Map();
+  const stalled = await read.readNeedingWorker(services.store.db, tasks);
+  return new Map(stalled.map((task) => [keyOf(task), task.source]));
 }
 
 /** The latest 20 takeovers and rescues of the past week, and how many there were. */

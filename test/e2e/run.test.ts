@@ -40,7 +40,7 @@ function start(files = { state: "good\n", "gatefleet.yaml": GOOD }) {
 }
 
 describe("gatefleet run", () => {
-  it("takes a waiver of SecOps until --again, and none of QA once it has ended", async () => {
+  it("takes a waiver of either gate, until --again", async () => {
     const gates = ["qa", "secops"].map(
       (gate) => `${gate}: [{ name: ${gate}, type: command, run: "! grep ${gate} state" }]\n`,
     );
@@ -53,10 +53,8 @@ describe("gatefleet run", () => {
         embedded(options),
       );
     }
-    expect(await overrideOn("qa")).toMatchObject({
-      code: 2,
-      stderr: expect.stringContaining("nothing would run SecOps"),
-    });
+    await overrideOn("qa");
+    expect(await run()).toMatchObject({ code: 0, stdout: expect.stringContaining("Failed: qa.") });
     await overrideOn("secops");
     expect(await run()).toMatchObject({ code: 0, stdout: expect.stringContaining("Failed: secops.") });
     expect(await run("--again", "--json")).toMatchObject({ code: 1, json: { waivers: [] } });

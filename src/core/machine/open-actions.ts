@@ -4,7 +4,7 @@ import { followsBase } from "../task.ts";
 import type { Context, State } from "./draft.ts";
 import type { Action } from "./inputs.ts";
 import { transition } from "./machine.ts";
-import { holdingGate, isEndedRun } from "./override.ts";
+import { holdingGate } from "./override.ts";
 
 export interface OpenActions {
   accept: boolean;
@@ -40,6 +40,11 @@ export function openActions(state: State, context: Context): OpenActions {
     land: hasEffect({ type: "land", ...fields }),
     retry: isPaused || (!isEndedRun(state) && hasEffect({ type: "retry", revision, ...fields })),
     cancel: hasEffect({ type: "cancel", ...fields }),
-    override: (hasEffect({ type: "override", ...fields }) && holdingGate(task)) || null,
+    override: (!isEndedRun(state) && hasEffect({ type: "override", ...fields }) && holdingGate(task)) || null,
   };
+}
+
+/** Only `gatefleet run` executes its task. It is taken to be going while it holds a job, or waits for an answer or a retry. */
+function isEndedRun({ task, cycle }: State): boolean {
+  return task.source === "run" && !(cycle?.attempt || cycle?.parked || cycle?.dueAt);
 }

@@ -1,7 +1,7 @@
 import { REJECTED_BY_PERSON } from "../findings.ts";
 import { GATE_NAMES, type Gate } from "../gates.ts";
 import { gateOf, type Task } from "../task.ts";
-import type { Draft, State } from "./draft.ts";
+import type { Draft } from "./draft.ts";
 import type { InputOf } from "./inputs.ts";
 import { waive } from "./verdicts.ts";
 
@@ -12,7 +12,7 @@ export function override(draft: Draft, { gate: asked, by, reason }: InputOf<"ove
     throw draft.refusal("is held for its concerns, not by a gate. Accept or reject it.");
   const gate = holdingGate(task);
   if (!gate) throw draft.refusal(`is ${task.status}, so no gate is holding it.`);
-  const why = whyNotWaivable(draft, gate);
+  const why = whyNotWaivable(task);
   if (why) throw draft.refusal(why);
   if (asked && asked !== gate)
     throw draft.refusal(`is held by ${GATE_NAMES[gate]}, not ${GATE_NAMES[asked]}.`);
@@ -28,8 +28,8 @@ export function holdingGate(task: Task): Gate | undefined {
   return gateOf(task) ?? (task.status === "awaiting_correction" ? correction?.gate : blockedAt);
 }
 
-function whyNotWaivable(state: State, gate: Gate): string | undefined {
-  const { unjudged, obstacle, correction } = state.task.roundState;
+function whyNotWaivable(task: Task): string | undefined {
+  const { unjudged, obstacle, correction } = task.roundState;
   if (unjudged) return "has a commit, base or policy that no gate has seen. Retry the task first.";
   if (obstacle === "conflict")
     return "conflicts with its base, which no waiver mends. Submit a commit that merges the base.";
@@ -37,12 +37,5 @@ function whyNotWaivable(state: State, gate: Gate): string | undefined {
     return "could not land, and a waiver does not apply to landing. Submit a fix, or retry the task.";
   if (correction?.findings[0]?.rule === REJECTED_BY_PERSON)
     return "was rejected by a person, not by a gate. Retry the task to have it judged again.";
-  if (gate === "qa" && isEndedRun(state))
-    return "belongs to a `gatefleet run` that has ended, so nothing would run SecOps. Mend the change or the policy, and run it again.";
   return undefined;
-}
-
-/** Only `gatefleet run` executes its task. It is taken to be going while it holds a job, or waits for an answer or a retry. */
-export function isEndedRun({ task, cycle }: State): boolean {
-  return task.source === "run" && !(cycle?.attempt || cycle?.parked || cycle?.dueAt);
 }

@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { TaskKey } from "../../core/names.ts";
-import { gateOf, type Status } from "../../core/task.ts";
+import { type Status } from "../../core/task.ts";
 import { remarksOn, type TaskSummary } from "../../core/task-view.ts";
 import { COUNT_CAP } from "../../operations/overview.ts";
 
@@ -51,7 +51,8 @@ export function withLocalTimes(text: string): Html {
 
 /** Code with each character that could hide or reorder others spelt out. */
 export function visible(code: string): Html {
-  const spell = (character: string) => `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+  const spell = (character: string) =>
+    `U+${character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
   const parts = code.split(/([^\P{Cc}\t]|[\p{Cf}\p{Zl}\p{Zp}])/u);
   return html`${parts.map((part, index) => (index % 2 === 1 ? html`<mark>${spell(part)}</mark>` : part))}`;
 }
@@ -62,13 +63,13 @@ export const tally = (tasks: number): string => `${count(tasks)}${tasks >= COUNT
 export const badge = (kind: string, text: string): Html => html`<span class="badge ${kind}">${text}</span>`;
 
 export const statusBadge = (status: Status, isWaived: boolean): Html =>
-  status === "awaiting_user" && isWaived ? badge("overridden", "Passed by waiver") : badge(status, STATUS_NAMES[status]);
+  status === "awaiting_user" && isWaived
+    ? badge("overridden", "Passed by waiver")
+    : badge(status, STATUS_NAMES[status]);
 
-export const needsWorker = (task: TaskSummary): boolean => gateOf(task) !== null || task.status === "landing";
-
-/** `isStalled` says that no worker is alive. */
+/** `isStalled` says that it needs a worker, and none is alive. */
 export const taskBadge = (task: TaskSummary, isStalled = false): Html =>
-  isStalled && needsWorker(task)
+  isStalled
     ? badge("trouble", `${STATUS_NAMES[task.status]}, stalled`)
     : statusBadge(task.status, task.waived.length > 0);
 
@@ -123,4 +124,6 @@ export function table(headings: string[], rows: { id: string; cells: Content[] }
 
 /** A part that the browser fetches once it can be seen, and again every so many seconds if that is given. */
 export const fragment = (id: string, source: string, everySeconds?: number): Html =>
-  html`<div id="${id}" data-src="${source}" ${everySeconds && html`data-every="${everySeconds}"`}><p class="dim">Loading…</p></div>`;
+  html`<div id="${id}" data-src="${source}" ${everySeconds && html`data-every="${everySeconds}"`}>
+    <p class="dim">Loading…</p>
+  </div>`;

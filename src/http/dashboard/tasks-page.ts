@@ -14,7 +14,7 @@ export function tasksPage(request: GuardedRequest): Promise<Html> {
   const here = (change: Record<string, string | null>) =>
     link("/tasks", { project: projectId, status, search, range: query.range, ...change });
 
-  return listPage(request, "Tasks", async ({ isStalled, someProject }) => {
+  return listPage(request, "Tasks", async ({ someProject }) => {
     const [{ tasks, next }, counts] = await Promise.all([
       listTasks(services, caller, { projectId, status, search, cursor }),
       countTasks(services, caller, { projectId }),
@@ -22,12 +22,15 @@ export function tasksPage(request: GuardedRequest): Promise<Html> {
     if (counts.values().every((amount) => amount === 0)) return firstTask(someProject);
     // The counts are of all tasks, which would mislead beside the results of a search.
     const statuses = STATUSES.map((one) => {
-      const text = html`${STATUS_NAMES[one]} ${!search && html`<b class="${one}">${tally(counts.get(one) ?? 0)}</b>`}`;
+      const text = html`${STATUS_NAMES[one]}
+      ${!search && html`<b class="${one}">${tally(counts.get(one) ?? 0)}</b>`}`;
       return choice(text, here({ status: one }), one === status);
     });
-    return html`<nav class="choices" aria-label="Statuses">${choice("All", here({ status: null }), !status)}${statuses}</nav>
+    return html`<nav class="choices" aria-label="Statuses">
+        ${choice("All", here({ status: null }), !status)}${statuses}
+      </nav>
       <section id="tasks">
-        ${taskTable(tasks, isStalled, search ? `No task matches “${search}”.` : "No tasks here.")}
+        ${await taskTable(request, tasks, search ? `No task matches “${search}”.` : "No tasks here.")}
         <nav class="choices after" aria-label="More tasks">
           ${cursor && choice("← Latest", here({}), false)}${next && choice("Older →", here({ cursor: next }), false)}
         </nav>

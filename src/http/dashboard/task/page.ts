@@ -3,7 +3,7 @@ import { keyOf } from "../../../core/names.ts";
 import { lastRejection } from "../../../core/rounds.ts";
 import { gateOf } from "../../../core/task.ts";
 import { listActions } from "../../../operations/actions.ts";
-import { hasWorkers } from "../../../operations/overview.ts";
+import { findStalled, hasWorkers } from "../../../operations/overview.ts";
 import { may } from "../../../operations/permissions.ts";
 import { findPullRequest } from "../../../operations/pull-request-link.ts";
 import { getEvents, showTask } from "../../../operations/tasks.ts";
@@ -20,12 +20,13 @@ import { timeline } from "./timeline.ts";
 export async function taskPage(request: GuardedRequest): Promise<Html> {
   const { services, caller, token } = request;
   const key = taskOf(request);
-  const [task, events, allowed, pullRequest, isStaffed] = await Promise.all([
+  const [task, events, allowed, pullRequest, isStaffed, stalled] = await Promise.all([
     showTask(services, caller, key),
     getEvents(services, caller, key),
     listActions(services, caller, key),
     findPullRequest(services, caller, key),
     hasWorkers(services, caller),
+    findStalled(services, caller, [key]),
   ]);
   const isRunning = gateOf(task) !== null || task.status === "landing";
   const logs = html`<section id="logs" class="card">${logsFold(task, task.round, isRunning)}</section>`;
@@ -35,11 +36,11 @@ export async function taskPage(request: GuardedRequest): Promise<Html> {
     html`<div id="summary" class="heading">
         <h1>
           <span class="dim">${task.projectId}/</span>${task.taskId}
-          ${taskBadge(task, !isStaffed)}${remarkBadges(task)}
+          ${taskBadge(task, stalled.size > 0)}${remarkBadges(task)}
         </h1>
         ${taskActions(task, allowed)}
       </div>
-      ${overview(task, { pullRequest, isStalled: !isStaffed })}
+      ${overview(task, { pullRequest, isStalled: stalled.size > 0 })}
       ${task.approval && approvalCard(caller, { ...key, ...task.approval })} ${results(task)} ${logs}
       ${showsCode && changesSection(request, task, lastRejection(events, task.head)?.head)}
       ${section("rounds", "Timeline", timeline(task, events))}`,
