@@ -51,7 +51,7 @@ async function submitAndWork(
   const caller = operator();
   // This loads while git pins the change. Whoever needs it next reports a failure.
   void Promise.allSettled([app.store.queue.boss(), import("../../../workers/worker.ts"), warmUp(app)]);
-  await saveProject(app.store.db, { id: key.projectId, rules });
+  await saveProject(app.store.db, { id: key.projectId, rules, registered: false });
   const { task, events } = await applySubmission(
     app,
     { ...key, ...change },
@@ -59,10 +59,11 @@ async function submitAndWork(
   );
   await readOwnTask(app, request);
   const rejected = task.status === "awaiting_correction" && rules.policy.agent.type === "external";
+  const isWaivedPass = task.status === "awaiting_user" && task.state.waivers !== undefined;
   if (
     task.status === "blocked" ||
     task.status === "cancelled" ||
-    ((rejected || task.status === "held" || task.roundState.reused) && options.again)
+    ((rejected || task.status === "held" || task.roundState.reused || isWaivedPass) && options.again)
   )
     await retry(app, caller, key);
   else if (rejected)
