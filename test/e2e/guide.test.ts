@@ -10,6 +10,7 @@ import { temporaryFolder } from "../support/temporary.ts";
 
 const GUIDE = readFileSync("docs/guide.md", "utf8");
 const SHOP = "/repos/acme/shop";
+const TIMEOUT_MS = 240_000;
 const SECRET = "a secret for webhooks";
 const STATUS = /Require the status `(.+?)`/.exec(GUIDE)[1];
 /** Stands in for Claude Code. It fixes the bug only if its prompt names the test that failed. */
@@ -42,7 +43,7 @@ async function setUpRepository(owner, port) {
   await owner("PATCH", SHOP, { has_pull_requests: true, allow_manual_merge: true });
 }
 
-it.runIf(has("gitea"))("follows the guide from an empty repository to a landed pull request", async () => {
+it.runIf(has("gitea"))("follows the guide to a landed pull request", { timeout: TIMEOUT_MS }, async () => {
   const { gitea, owner, token } = await openForge();
   const [cwd, programs, port] = [temporaryFolder(), temporaryFolder(), String(await freePort())];
   const git = (...args) => execFileSync("git", args, { cwd, encoding: "utf8", stdio: "pipe" }).trim();
