@@ -3,7 +3,7 @@ import type { Session } from "../db/connect.ts";
 import { messageOf } from "../src/core/errors.ts";
 import type { Services } from "../src/operations/services.ts";
 import { takeLock, writeHeartbeat } from "../src/store/workers.ts";
-import { repeat, type Repeating } from "./repeat.ts";
+import { repeat, type Repeating } from "../src/store/repeat.ts";
 
 const RECONNECT_MS = 250;
 

@@ -13,7 +13,7 @@ import { Heartbeat } from "./heartbeat.ts";
 import { JobRunner } from "./job-runner.ts";
 import { seedTicks } from "./jobs/rescue.ts";
 import type { WorkerOptions } from "./options.ts";
-import { repeat, type Repeating } from "./repeat.ts";
+import { repeat, type Repeating } from "../src/store/repeat.ts";
 import { ReviewCaller } from "./review-caller.ts";
 import { AFTER_PROBLEM_MS, Takeover } from "./takeover.ts";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { repeat } from "../../workers/repeat.ts";
+import { repeat } from "../store/repeat.ts";
 import type { Services } from "../operations/services.ts";
 import { deleteServer, saveServer } from "../store/servers.ts";
 

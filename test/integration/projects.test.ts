@@ -50,7 +50,7 @@ describe("setting a project", () => {
     const { fleet, app } = await openServer();
     const [old, moved] = [makeRepository().path, makeRepository().path];
     await fleet.setProject({ ...SHOP, repo: old });
-    const open = app.repository;
+    const open = app.repository.bind(app);
     vi.spyOn(app, "repository").mockImplementationOnce(async (...args) => {
       await fleet.setProject({ ...SHOP, repo: moved });
       return open(...args);
@@ -180,9 +180,10 @@ describe("removing a project", () => {
   });
 
   it("with force, gives up on a push that does not end, and names its task", async () => {
-    const { fleet, sql, logs, queue, hook, states, shared } = await openLanding();
+    const landing = await openLanding();
+    const { fleet, sql, logs, states, shared } = landing;
     const stuck = `touch ${shared}/pushing; while [ -e ${shared}/pushing ] && [ ! -e ${shared}/go ]; do sleep 0.1; done`;
-    const worker = await queue({ a: { "a.txt": "1" } }, () => hook("pre-receive", stuck));
+    const worker = await landing.queue({ a: { "a.txt": "1" } }, () => landing.hook("pre-receive", stuck));
     onTestFinished(() => writeFileSync(join(shared, "go"), ""));
     await expect.poll(() => existsSync(join(shared, "pushing"))).toBe(true);
     expect(await states()).toEqual(["a pushing"]);
@@ -234,7 +235,7 @@ describe("projects over HTTP", () => {
   it("are changed by a session only from the dashboard itself", async () => {
     const { as, url } = await openServer();
     const cookie = (await (await as("admin"))("POST /sign-in")).headers.get("set-cookie").split(";")[0];
-    for (const [method, body] of [["PUT", { policy: EXTERNAL_POLICY }], ["DELETE"]]) {
+    for (const [method, body] of Object.entries({ PUT: { policy: EXTERNAL_POLICY }, DELETE: undefined })) {
       const send = async (headers) => (await clientOf(url)(`${method} ${PROJECT}`, body, { headers })).status;
       expect(await send({ cookie }), method).toBe(403);
       expect(await send({ cookie, "x-requested-with": "gatefleet" }), method).toBe(200);

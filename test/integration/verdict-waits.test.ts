@@ -9,14 +9,14 @@ async function openShop() {
     fleet,
     sql,
     /** Lets a worker take the task as far as it goes. */
-    async judge(tests, scan = pass) {
+    judge: async (tests, scan = pass) => {
       const worker = await fleet.startWorker({ checks: { tests, scan } });
       await fleet.wait(KEY);
       await worker.stop();
     },
     /** Moves all that has happened into the past. */
     passHours: (hours) => sql("update engine.events set at = at - make_interval(hours => $1)", [hours]),
-    async hoursWaited() {
+    hoursWaited: async () => {
       const rows =
         await sql(`select round, gate, verdict, round(wait_seconds / 3600) as hours, wait_seconds < 0 as negative
         from engine.v_verdicts order by at, round, gate`);
