@@ -13,7 +13,7 @@ function describe(projects: ProjectView[]): string {
     id,
     repo ?? "(none)",
     ...GATES.map((gate) => policy[gate].map(({ name }) => name).join(", ")),
-    policy.agent.type,
+    (policy.agent.type === "command" && policy.agent.preset?.name) || policy.agent.type,
   ]);
   return rows.length > 0 ? table(["PROJECT", "REPOSITORY", "QA", "SECOPS", "AGENT"], rows) : "No projects.";
 }

@@ -9,7 +9,7 @@ export class WaitTimeout extends GatefleetError {
 
   constructor(key: TaskKey, seconds: number | undefined, task: TaskView | null) {
     const on = task && !task.submissionPending ? task.waitingOn : "a worker, to apply its submission";
-    super("timeout", `After ${seconds} s, task ${keyOf(key)} is still waiting on ${on}.`);
+    super("timeout", `After ${seconds} s, task ${keyOf(key)} is still waiting on ${on?.replace(/\.$/, "")}.`);
     this.task = task;
   }
 }

@@ -122,6 +122,10 @@ export class Draft implements State {
   /** Refuses an input that was meant for another commit or round. */
   requireSeen({ head = this.task.head, round = this.task.round }: Seen): void {
     const { task } = this;
+    if (head !== task.head && head === task.branch)
+      throw this.refusal(
+        `is at ${task.head}. Name the commit that you looked at, since the branch ${head} may move.`,
+      );
     if (head !== task.head) throw this.refusal(`is at ${task.head}, not ${shortCommit(head)}.`);
     if (round !== task.round)
       throw this.refusal(`is in round ${task.round}, not ${round}. Look at it again.`);
