@@ -82,13 +82,13 @@ function cloneInto(folder) {
 
 let tarball;
 beforeAll(() => {
-  const { path, remove } = mkdtempDisposableSync(join(tmpdir(), "gatefleet-pack-"));
-  shell(cloneInto(path), "npm ci && npm pack");
+  const folder = mkdtempDisposableSync(join(tmpdir(), "gatefleet-pack-"));
+  shell(cloneInto(folder.path), "npm ci && npm pack");
   tarball = join(
-    path,
-    readdirSync(path).find((name) => name.endsWith(".tgz")),
+    folder.path,
+    readdirSync(folder.path).find((name) => name.endsWith(".tgz")),
   );
-  return () => remove();
+  return () => folder.remove();
 });
 
 it.each([
