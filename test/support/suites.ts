@@ -14,6 +14,8 @@ const quick = without(
     "integration/{sarif-scanners,census,weakened-tests}",
     // The GitHub emulator and landing queues, which take many git processes for each test.
     "integration/{github-*,forge-faults,pull-requests,landing,landing-faults}",
+    // Many rounds of real test runs on a repository.
+    "integration/{advice,base-failures,merged-tree,reused-passes}",
     // Servers and fleets that each test starts anew.
     "integration/{embedded-postgres,review-limits}",
   ),
