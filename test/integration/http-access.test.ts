@@ -111,9 +111,11 @@ describe("who may call what", () => {
     await worker.stop();
     await sql("delete from engine.gate_states where project_id = 'hidden-c'");
     await fleet.rescue();
+    // Every reader is told when no worker is alive.
+    await fleet.startWorker();
 
     expect(await look(scoped)).toEqual(before);
-    expect((await look(admin)).filter((text) => text.includes("hidden-"))).toHaveLength(6);
+    expect((await look(admin)).filter((text) => text.includes("hidden-"))).toHaveLength(8);
     for (const line of LINES.filter((one) => one.includes(":"))) {
       const id = line.includes("approvals") ? approval.id : delivery.id;
       const absent = randomUUID();
