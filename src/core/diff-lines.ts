@@ -20,7 +20,8 @@ export function parseDiffLines(patch: string): DiffLine[] {
     // A file that became a link has two diffs.
     if (line.startsWith("diff --git ")) isInHunk = false;
     if (hunk) [before, after, isInHunk] = [Number(hunk[1]), Number(hunk[2]), true];
-    if (hunk || (isInHunk ? line.startsWith("\\") : TELLING_HEADER.test(line))) lines.push({ kind: "note", text: line });
+    if (hunk || (isInHunk ? line.startsWith("\\") : TELLING_HEADER.test(line)))
+      lines.push({ kind: "note", text: line });
     else if (!isInHunk) continue;
     else if (line.startsWith("+")) lines.push({ kind: "added", after: after++, text });
     else if (line.startsWith("-")) lines.push({ kind: "removed", before: before++, text });

@@ -18,8 +18,13 @@ export const isRejection = (event: TaskEvent): boolean =>
   event.type === "rejected" || (event.type === "verdict" && event.data.verdict === "changes_requested");
 
 /** The latest commit other than `head` that was rejected, with its merge base. */
-export function lastRejection(events: TaskEvent[], head: string): { head: string; base: string | null } | undefined {
+export function lastRejection(
+  events: TaskEvent[],
+  head: string,
+): { head: string; base: string | null } | undefined {
   const rejection = events.findLast((event) => isRejection(event) && event.head !== head);
   const opening = events.find(({ type, round }) => type === "submitted" && round === rejection?.round);
-  return rejection && opening?.type === "submitted" ? { head: rejection.head, base: opening.data.base } : undefined;
+  return rejection && opening?.type === "submitted"
+    ? { head: rejection.head, base: opening.data.base }
+    : undefined;
 }

@@ -22,7 +22,14 @@ export async function* readPatches(
   const entries = only ? [only] : await entriesOf(change, signal);
   if (!entries.some(({ file }) => wanted(file))) return;
   // With --text, neither an attribute nor a NUL byte makes git withhold a file's lines.
-  const args = [...DIFF_TREE, "--patch", "--text", change.base, change.head, ...(only ? pathspecOf(only.file) : [])];
+  const args = [
+    ...DIFF_TREE,
+    "--patch",
+    "--text",
+    change.base,
+    change.head,
+    ...(only ? pathspecOf(only.file) : []),
+  ];
   const pieces = splitDiffs(change.repository.stream(args, { signal }));
   try {
     for (const { file, retyped } of entries) {
@@ -47,7 +54,9 @@ export async function* readPatches(
 function pathspecOf({ path, oldPath = path }: ChangedFile): string[] {
   const isAround = (folder: string) => [path, oldPath].some((name) => name.startsWith(`${folder}/`));
   const names = [...new Set([path, oldPath])];
-  const folders = names.filter((name) => !isAround(name)).map((name) => `:(exclude,glob)${name.replace(/[*?[\\]/g, "\\$&")}/**`);
+  const folders = names
+    .filter((name) => !isAround(name))
+    .map((name) => `:(exclude,glob)${name.replace(/[*?[\\]/g, "\\$&")}/**`);
   return ["--", ...names.map((name) => `:(literal)${name}`), ...folders];
 }
 

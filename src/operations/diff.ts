@@ -122,7 +122,8 @@ async function openComparison(
   );
   const [own] = changes;
   if (!own) throw new GatefleetError("invalid", "The task's project has no repository.");
-  const change = own.base === commits.base && rounds.length === 1 ? own : readChange(own.repository, commits, signal);
+  const change =
+    own.base === commits.base && rounds.length === 1 ? own : readChange(own.repository, commits, signal);
   const touched = (await Promise.all(changes.map((one) => one.files()))).flat();
   const paths = new Set(touched.flatMap(({ path, oldPath = path }) => [path, oldPath]));
   const entries = (await entriesOf(change, signal)).filter(({ file }) => paths.has(file.path));

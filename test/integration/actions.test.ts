@@ -34,7 +34,7 @@ async function start(checks = {}, project = {}) {
           pin: async () => ({ head, base: null, baseTip: null, baseBranch: null, branch: null }),
         },
       ),
-    async offered(caller = ADMIN) {
+    offered: async (caller = ADMIN) => {
       const actions = Object.entries(await listActions(app, caller, KEY));
       return actions.flatMap(([name, value]) => (value === true ? name : value ? `${name} ${value}` : []));
     },

@@ -9,7 +9,10 @@ export function approvalCard(
 ): Html {
   const path = `/v1/approvals/${approval.id}`;
   // The disabled button is the form's default, so that Enter in the reason does not approve.
-  const form = html`<form data-post="${path}/deny" data-about="The command that ${keyOf(approval)} asked to run">
+  const form = html`<form
+    data-post="${path}/deny"
+    data-about="The command that ${keyOf(approval)} asked to run"
+  >
     <button disabled hidden></button>
     <input name="reason" aria-label="Reason" placeholder="Reason (optional)" />
     <button class="primary" data-post="${path}/approve">Approve</button>

@@ -68,7 +68,9 @@ async function undelivered({ services, caller }: GuardedRequest): Promise<Html |
     table(
       ["Task", "State", "Notification", "Last error", "Action"],
       rows,
-      caller.projectId ? `Every notification of ${caller.projectId} has been delivered.` : "Every notification has been delivered.",
+      caller.projectId
+        ? `Every notification of ${caller.projectId} has been delivered.`
+        : "Every notification has been delivered.",
     ),
   );
 }
@@ -86,18 +88,23 @@ async function rescues({ services, caller }: GuardedRequest): Promise<Html> {
       ago(one.at),
     ],
   }));
-  return section(
-    "rescues",
-    "Takeovers and rescues",
-    [table(["Task", "Gate", "By", "Lost worker", "Why", "When"], rows, "None in the past week."),
-    total > rows.length && html`<p class="dim after">These are the latest ${rows.length} of ${count(total)} in the past week. <code>engine.v_rescues</code> has them all.</p>`],
-  );
+  return section("rescues", "Takeovers and rescues", [
+    table(["Task", "Gate", "By", "Lost worker", "Why", "When"], rows, "None in the past week."),
+    total > rows.length &&
+      html`<p class="dim after">
+        These are the latest ${rows.length} of ${count(total)} in the past week.
+        <code>engine.v_rescues</code> has them all.
+      </p>`,
+  ]);
 }
 
 async function projects({ services, caller }: GuardedRequest): Promise<Html> {
   const rows = (await showProjects(services, caller)).map(({ id, repo }) => ({
     id: `project-${id}`,
-    cells: [html`<a class="task" href="${link("/tasks", { project: id })}">${id}</a>`, repo && html`<code>${repo}</code>`],
+    cells: [
+      html`<a class="task" href="${link("/tasks", { project: id })}">${id}</a>`,
+      repo && html`<code>${repo}</code>`,
+    ],
   }));
   return section("projects", "Projects", table(["Project", "Repository"], rows, "None."));
 }

@@ -15,7 +15,9 @@ export function queuePage(request: GuardedRequest): Promise<Html> {
   return listPage(request, "Landing queue", async ({ isStalled }) => {
     const queued = await listLanding(services, caller, { projectId });
     if (queued.length === 0)
-      return html`<p class="card dim">Nothing is waiting to land. A passed task's page has the button Land.</p>`;
+      return html`<p class="card dim">
+        Nothing is waiting to land. A passed task's page has the button Land.
+      </p>`;
     const queues = Map.groupBy(queued, (task) => `${task.projectId}: ${task.base}`);
     return html`${[...queues].map(([name, tasks]) =>
       section(`queue-${name}`, name, [describeQueue(caller, tasks, isStalled), queueTable(tasks, isStalled)]),
@@ -41,7 +43,9 @@ function describeQueue(caller: Caller, tasks: QueuedTask[], isStalled: boolean):
   return (
     !isStalled &&
     batch.length > 0 &&
-    html`<p class="card">Testing a batch of ${plural(batch.length, "change")} on <code>${batch[0]?.workerId}</code>.</p>`
+    html`<p class="card">
+      Testing a batch of ${plural(batch.length, "change")} on <code>${batch[0]?.workerId}</code>.
+    </p>`
   );
 }
 

@@ -6,7 +6,9 @@ const timers = new WeakMap();
 
 /** Where each visible button that posts something is on the screen, and what it would post. */
 function surveyButtons() {
-  const buttons = [...document.querySelectorAll("main form[data-post] button")].filter((one) => one.checkVisibility());
+  const buttons = [...document.querySelectorAll("main form[data-post] button")].filter((one) =>
+    one.checkVisibility(),
+  );
   return new Map(
     buttons.map((button) => {
       const { x, y } = button.getBoundingClientRect();

@@ -31,7 +31,8 @@ async function send(form, path) {
   if (await post(path, fields)) {
     form.reset();
     form.closest("details.action")?.removeAttribute("open");
-  } else if (fields.reason && !(form.isConnected && form.elements.reason.value)) showDraft(about, fields.reason);
+  } else if (fields.reason && !(form.isConnected && form.elements.reason.value))
+    showDraft(about, fields.reason);
   form.ariaBusy = null;
   await refresh();
 }

@@ -4,6 +4,7 @@ import { keepingDrafts } from "./drafts.js";
 import { patchChildren } from "./patch.js";
 
 const REFRESH_MS = 2000;
+const MAX_REST_MS = 20_000;
 const TIMEOUT_MS = { page: 10_000, fragment: 150_000 };
 const CLOCK = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
 const TIME_FORMATS = {
@@ -79,8 +80,11 @@ export async function refresh() {
 }
 
 async function keepRefreshing() {
+  const startedMs = performance.now();
   if (!document.hidden) await refresh();
-  setTimeout(() => void keepRefreshing(), REFRESH_MS);
+  // A costly page, such as a search of a long history, must not keep the database busy.
+  const restMs = Math.min(5 * (performance.now() - startedMs), MAX_REST_MS);
+  setTimeout(() => void keepRefreshing(), Math.max(restMs, REFRESH_MS));
 }
 
 localizeTimes(document);

@@ -13,7 +13,11 @@ const MAX_LINE_CHARS = 2000;
 const SIGNS = { added: "+", removed: "−", kept: "", note: "" };
 
 /** The part of a task's page that holds its diff. `rejected` is the last commit that was sent back, if there is one. */
-export function changesSection({ query }: GuardedRequest, task: TaskView, rejected: string | undefined): Html {
+export function changesSection(
+  { query }: GuardedRequest,
+  task: TaskView,
+  rejected: string | undefined,
+): Html {
   const since = query.since && rejected;
   const { head, base } = task;
   const source = link(`${taskPath(task)}/files`, {
@@ -55,7 +59,9 @@ export async function changedFiles(request: GuardedRequest): Promise<Html> {
         ${fragment(`lines-${file.index}`, link(`${taskPath(key)}/lines`, { head, from, file: String(file.index) }))}
       </details>`,
   );
-  if (total <= FILES_PER_PAGE) return html`<p class="dim">${plural(total, "file")} changed.</p>${items}`;
+  if (total <= FILES_PER_PAGE)
+    return html`<p class="dim">${plural(total, "file")} changed.</p>
+      ${items}`;
 
   const [first, last] = [page * FILES_PER_PAGE, page * FILES_PER_PAGE + files.length];
   const turn = (text: string, to: number) =>
@@ -70,7 +76,13 @@ export async function changedFiles(request: GuardedRequest): Promise<Html> {
       </p>
       <form action="${taskPath(key)}#changes" role="search">
         ${since && html`<input type="hidden" name="since" value="${since}" />`}
-        <input type="search" name="path" value="${path}" aria-label="Filter by path" placeholder="Filter by path" />
+        <input
+          type="search"
+          name="path"
+          value="${path}"
+          aria-label="Filter by path"
+          placeholder="Filter by path"
+        />
       </form>
       ${pager}
     </div>
@@ -79,7 +91,10 @@ export async function changedFiles(request: GuardedRequest): Promise<Html> {
 
 export async function fileLines(request: GuardedRequest): Promise<Html> {
   const { services, caller, query } = request;
-  const { lines, linesLeftOut, findings } = await readFileDiff(services, caller, { ...query, ...taskOf(request) });
+  const { lines, linesLeftOut, findings } = await readFileDiff(services, caller, {
+    ...query,
+    ...taskOf(request),
+  });
   const shown = new Set(lines.flatMap(({ after }) => after ?? []));
   const byLine = Map.groupBy(findings, ({ line = 0 }) => (shown.has(line) ? line : "elsewhere"));
   const remarks = (some: Finding[] | undefined) =>

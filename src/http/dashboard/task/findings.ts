@@ -19,7 +19,11 @@ export function foldedList(items: Html[]): Html {
     </ul>`;
   const rest = items.slice(SHOWN_UNFOLDED);
   return html`${list(items.slice(0, SHOWN_UNFOLDED))}${
-    rest.length > 0 && html`<details class="more"><summary>${rest.length} more</summary>${list(rest)}</details>`
+    rest.length > 0 &&
+    html`<details class="more">
+      <summary>${rest.length} more</summary>
+      ${list(rest)}
+    </details>`
   }`;
 }
 

@@ -21,7 +21,10 @@ export async function taskLogs(request: GuardedRequest): Promise<Html> {
   return html`${logs.map(
     ({ id, gate, name, tree, output, at }) =>
       html`<div id="log-${id}">
-        <h3>${GATE_NAMES[gate]}: ${name} <span class="dim">${tree === "landing" && "while landing, "}${clock(at)}</span></h3>
+        <h3>
+          ${GATE_NAMES[gate]}: ${name}
+          <span class="dim">${tree === "landing" && "while landing, "}${clock(at)}</span>
+        </h3>
         <div class="tail" tabindex="0"><pre>${stripVTControlCharacters(output)}</pre></div>
       </div>`,
   )}`;
