@@ -68,7 +68,7 @@ it("counts only the wait for the first worker, when a second takes the gate from
   expect(await hoursWaited()).toEqual(["1 qa approved 1", "1 secops approved 0"]);
 });
 
-it("gives no wait to a waiver that was carried into a later round", async () => {
+it("has a round that withdraws a waiver wait from the retry", async () => {
   const { fleet, judge, passHours, hoursWaited } = await openShop();
   await fleet.override({ ...KEY, head: "v1", reason: "It is fine." });
   await judge(pass, () => fail());
@@ -76,5 +76,5 @@ it("gives no wait to a waiver that was carried into a later round", async () => 
   await fleet.retry(KEY);
   await passHours(4);
   await judge(pass);
-  expect((await hoursWaited()).slice(2)).toEqual(["2 qa overridden null", "2 secops approved 4"]);
+  expect((await hoursWaited()).slice(2)).toEqual(["2 qa approved 4", "2 secops approved 0"]);
 });

@@ -34,7 +34,9 @@ it("bounds the task and the earlier rejections, and keeps the latest", () => {
 
 it("is added to a notification that an earlier version stored", () => {
   const correction = { description: "Add codes", diagnosis: "1 is not 2", remaining: 1 };
-  expect(completeNotification({ data: { correction } }).data).toEqual({
+  expect(completeNotification({ data: { correction, description: "Add codes" } }).data).toEqual({
+    description: "Add codes",
+    title: "Add codes",
     metadata: null,
     correction: { ...correction, metadata: null, prompt: promptFor({ ...correction, earlier: [] }) },
   });
