@@ -1,5 +1,4 @@
-import { Fault } from "../core/errors.ts";
-import { PushUnsettled } from "../core/machine/landing.ts";
+import { Fault, GatefleetError } from "../core/errors.ts";
 import type { Revision, Rules } from "../core/task.ts";
 import { clip } from "../core/text.ts";
 import type { PullRequest } from "../forge/forge.ts";
@@ -22,10 +21,7 @@ export async function followPullRequest(
   if (!step || step.type === "close") return;
   if (step.type !== "submit") {
     const input = step.type === "cancel" ? { ...step, by: BY_FORGE } : step;
-    await committer.commit({ key, input }).catch((error: unknown) => {
-      // If the push does not arrive, the task must still leave the queue, however long it takes to find that out.
-      throw error instanceof PushUnsettled ? new Fault(error.message, { transient: true }) : error;
-    });
+    await committer.commit({ key, input }).catch(tryAgainOnConflict);
     return;
   }
 
@@ -59,7 +55,16 @@ export async function followApprovals(
     by: byLogin(login),
     reason: "an approving review",
   };
-  await store.committer.commit({ key, input });
+  await store.committer.commit({ key, input }).catch(tryAgainOnConflict);
+}
+
+/**
+ * The task has moved on since it was read, or its push is not settled yet. The next try reads it again: if the push
+ * does not arrive, the task must still leave the queue, however long it takes to find that out.
+ */
+function tryAgainOnConflict(error: unknown): never {
+  const isConflict = error instanceof GatefleetError && error.code === "conflict";
+  throw isConflict ? new Fault(error.message, { transient: true }) : error;
 }
 
 /** A forge's API and its pull refs lag behind a push, so the branch itself is used where there is one. */

@@ -1,4 +1,3 @@
-import { GatefleetError } from "../errors.ts";
 import { branchNameOf } from "../names.ts";
 import type { Task } from "../task.ts";
 import { shortCommit } from "../text.ts";
@@ -43,13 +42,10 @@ function enqueue(draft: Draft, by: string, reason?: string): void {
   draft.updateRound({ landing: { base, by, askedAt: draft.context.now } });
 }
 
-/** A change was to be withdrawn after its push was recorded. That may be tried again. */
-export class PushUnsettled extends GatefleetError {}
-
 /** Once its push is recorded, a change may reach the base at any moment, so nobody can be told that it will not. */
 export function refuseWhilePushing(draft: Draft): void {
   const { landing } = draft.task.roundState;
   if (!landing?.pushing) return;
   const why = `is being pushed to ${landing.base}, and may be there already. Try again once that is known.`;
-  throw new PushUnsettled("conflict", draft.refusal(why).message);
+  throw draft.refusal(why);
 }
