@@ -111,7 +111,8 @@ export class JobQueue {
       const [done, gone] = [completed, removed].map((list) => list.filter((job) => job.queue === queue));
       const inserts = added.filter(({ route }) => route.queue === queue).map(toInsert);
       if (done?.length) await tx.sendAhead(() => boss.complete(queue, done.map(idOf), undefined, options));
-      if (gone?.length) await tx.sendAhead(() => boss.deleteJob(queue, gone.map(idOf), options));
+      // This one makes two statements. Sent ahead, its second would come after the commit.
+      if (gone?.length) await boss.deleteJob(queue, gone.map(idOf), options);
       if (inserts.length > 0) await tx.sendAhead(() => boss.insert(queue, inserts, options));
     }
     const rows = started.map(({ ctid, worker, id, data, route }) => ({

@@ -1,6 +1,7 @@
 import { Database } from "../../db/connect.ts";
 import { isUnavailable } from "../../db/errors.ts";
 import { migrate } from "../../db/migrate.ts";
+import { GatefleetError } from "../core/errors.ts";
 import type { Logger } from "../core/logger.ts";
 import type { Limits } from "../core/machine/draft.ts";
 import type { TaskKey } from "../core/names.ts";
@@ -41,9 +42,13 @@ export class Store {
     return migrate(this.db, () => this.queue.boss());
   }
 
-  /** Logs a fault of background work. An outage is logged once, by the worker, not by all who meet it. */
+  /**
+   * Logs a fault of background work. An outage is logged once, by the worker, not by all who meet it.
+   * That the work's project has been removed meanwhile is no fault.
+   */
   logFault(error: unknown, message: string): void {
-    this.logger?.[isUnavailable(error) ? "debug" : "error"]({ err: error }, message);
+    const isGone = error instanceof GatefleetError && error.code === "not_found";
+    this.logger?.[isUnavailable(error) || isGone ? "debug" : "error"]({ err: error }, message);
   }
 
   /** Lets what is in flight finish, but not for long: the database may not be answering. */

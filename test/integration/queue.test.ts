@@ -1,9 +1,12 @@
 // gatefleet reads and writes pg-boss's tables itself. These fail when a new version of pg-boss changes them.
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { getTableColumns, getTableName } from "drizzle-orm";
 import { PgBoss } from "pg-boss";
 import { expect, it, onTestFinished } from "vitest";
-import { jobs } from "../../src/store/queue.ts";
+import { readConfig } from "../../src/config.ts";
+import { backgroundJob, jobs } from "../../src/store/queue.ts";
+import { Store } from "../../src/store/store.ts";
 import { CUSTOM_POLICY, KEY, latch, openFleet } from "../support/fleet.ts";
 
 const read = (path) => JSON.parse(readFileSync(path, "utf8"));
@@ -55,3 +58,23 @@ it("writes jobs that pg-boss itself reads as its own", async () => {
     .poll(() => boss.findJobs("gate-qa"))
     .toMatchObject([{ state: "active", data: KEY, startedOn: expect.any(Date) }]);
 });
+
+it.each(["completed", "removed", "added"])(
+  "has sent every statement for %s jobs before the commit follows",
+  async (kind) => {
+    const { database } = await openFleet();
+    const store = new Store({ url: database.url, limits: readConfig({}) });
+    onTestFinished(() => store.close());
+    const job =
+      kind === "added"
+        ? backgroundJob("gate-submit", KEY)
+        : { id: randomUUID(), queue: "gate-qa", data: null };
+    const order = [];
+    await store.db.transaction(async (tx) => {
+      const executeSql = (...args) => (order.push("statement"), tx.executeSql(...args));
+      await store.queue.send({ ...tx, executeSql }, { [kind]: [job] });
+      order.push("commit");
+    });
+    expect([order[0], order.at(-1)]).toEqual(["statement", "commit"]);
+  },
+);
